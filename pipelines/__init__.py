@@ -1,0 +1,1 @@
+"""Beam jobs, storage and the command line of whybeam."""

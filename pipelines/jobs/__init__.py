@@ -1,0 +1,1 @@
+"""One file a job. Each reads top to bottom as its data flow."""

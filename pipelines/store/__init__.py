@@ -1,0 +1,1 @@
+"""Tables on disk: schemas, parts, manifests and rejects."""

@@ -1,0 +1,1 @@
+"""The training loop: budget, resuming and devices. It imports no Beam."""

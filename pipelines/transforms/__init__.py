@@ -1,0 +1,1 @@
+"""PTransforms and model handlers around the plain functions of the cores."""

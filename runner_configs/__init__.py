@@ -1,0 +1,1 @@
+"""Named runner settings, chosen with `--runner-config`."""

@@ -1,0 +1,1 @@
+"""UCEpic: insertion-based explanations under keyphrase or aspect constraints."""
