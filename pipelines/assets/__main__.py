@@ -1,0 +1,25 @@
+"""`python -m pipelines.assets` fetches all that the demo and the tests need."""
+
+import sys
+
+from pipelines.assets import hub_model, spacy_model, wordnet
+from pipelines.errors import WhybeamError
+
+HUB_MODELS = ("distilbert/distilroberta-base", "sentence-transformers/all-MiniLM-L6-v2")
+
+
+def main() -> int:
+    try:
+        print(f"en_core_web_sm: {spacy_model()}")
+        for name in HUB_MODELS:
+            print(f"{name}: {hub_model(name)}")
+    except WhybeamError as error:
+        print(error, file=sys.stderr)
+        return error.exit_code
+    reader = wordnet()
+    print(f"WordNet: {reader.root if reader else 'not available'}")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
