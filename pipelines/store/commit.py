@@ -1,0 +1,45 @@
+"""Turning staged files into a finished table, by steps that can all be repeated."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from fnmatch import fnmatch
+from typing import Any
+
+from pipelines.store import files
+from pipelines.store.buckets import Buckets
+from pipelines.store.manifest import MANIFEST, Counts, Manifest, Part
+from pipelines.store.parts import part_file
+
+
+@dataclass(frozen=True)
+class Source:
+    """An immutable file that becomes a part of a table."""
+
+    path: str
+    part: Part
+
+
+def withdraw(table: str) -> None:
+    """Makes a table unfinished, so that no reader accepts it while its parts change."""
+    files.remove(files.join(table, MANIFEST))
+
+
+def commit(
+    table: str,
+    sources: Mapping[str, Source],
+    *,
+    fingerprint: str,
+    settings: dict[str, Any],
+    counts: Counts,
+    buckets: Buckets | None = None,
+) -> None:
+    """Fills a withdrawn table. The sources stay, so a rerun after a kill starts from the top."""
+    parts = {name: replace(source.part, file=part_file(name)) for name, source in sources.items()}
+    for name, source in sources.items():
+        files.link(source.path, files.join(table, part_file(name)))
+    for name in set(files.names(table)) - {part.file for part in parts.values()}:
+        if fnmatch(name, part_file("*")) or fnmatch(name, f"_*{files.TEMPORARY}"):
+            files.remove(files.join(table, name))
+    Manifest(
+        fingerprint=fingerprint, settings=settings, counts=counts, buckets=buckets, parts=parts
+    ).save(table)

@@ -1,0 +1,66 @@
+"""One Parquet file of a table: its name, and writing it in bounded memory."""
+
+import json
+import posixpath
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pipelines.store import files
+from pipelines.store.buckets import Buckets
+from pipelines.store.manifest import Part
+
+Rows = pa.Table | Iterable[Mapping[str, Any]]
+
+# In a bucketed part's footer: the bucket of each row group.
+BUCKETS_KEY = b"whybeam.buckets"
+FLUSH_ROWS = 50_000
+FLUSH_BYTES = 64 << 20
+# Dicts weigh many times their Arrow form, so few are held at once.
+_CONVERT_ROWS = 1_000
+
+
+def part_name(index: int) -> str:
+    return f"{index:05d}"
+
+
+def part_file(name: str) -> str:
+    return f"part-{name}.parquet"
+
+
+def write_part(path: str, rows: Rows, schema: pa.Schema, buckets: Buckets | None = None) -> Part:
+    count = 0
+    row_groups: list[int] = []
+    with (
+        files.open_file(path, "wb") as file,
+        pq.ParquetWriter(file, schema, compression="zstd", write_page_checksum=True) as writer,
+    ):
+        for chunk in _chunks(rows, schema):
+            count += chunk.num_rows
+            for bucket, group in buckets.split(chunk) if buckets else [(0, chunk)]:
+                writer.write_table(group, row_group_size=group.num_rows)
+                row_groups.append(bucket)
+        if buckets:
+            writer.add_key_value_metadata({BUCKETS_KEY: json.dumps(row_groups)})
+    return Part(
+        file=posixpath.basename(path), rows=count, size=files.size(path), sha256=files.sha256(path)
+    )
+
+
+def _chunks(rows: Rows, schema: pa.Schema) -> Iterator[pa.Table]:
+    if isinstance(rows, pa.Table):
+        for start in range(0, rows.num_rows, FLUSH_ROWS):
+            yield rows.slice(start, FLUSH_ROWS).select(schema.names).cast(schema)
+        return
+    remaining = iter(rows)
+    chunk = schema.empty_table()
+    while dicts := list(islice(remaining, _CONVERT_ROWS)):
+        chunk = pa.concat_tables([chunk, pa.Table.from_pylist(dicts, schema)])
+        if chunk.num_rows >= FLUSH_ROWS or chunk.get_total_buffer_size() >= FLUSH_BYTES:
+            yield chunk
+            chunk = schema.empty_table()
+    if chunk.num_rows:
+        yield chunk

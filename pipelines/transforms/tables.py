@@ -1,0 +1,143 @@
+"""Tables as steps of a Beam graph.
+
+Steps are chained by a signal, a PCollection of one element that means "all before is published":
+
+    pipeline | Start() | BuildTable(records, splits, read) | BuildTable(reviews, buckets, parse)
+
+Only descriptors of work pass through Beam. The rows go from table to table on disk.
+"""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import apache_beam as beam
+
+from pipelines.store.draft import Draft
+from pipelines.store.parts import Rows, part_name
+from pipelines.store.tally import Tally
+
+# Picklable descriptors of a table's parts, or a function that lists them once the signal has come.
+Parts = Sequence[Any] | Callable[[], Sequence[Any]]
+
+# Beam wants distinct labels, and some steps have no table to be named after.
+_serial = itertools.count(1)
+
+
+class Start(beam.PTransform):
+    """Pipeline -> the first signal."""
+
+    def __init__(self) -> None:
+        super().__init__(f"Start {next(_serial)}")
+
+    def expand(self, pipeline: beam.pvalue.PBegin) -> beam.PCollection:
+        return pipeline | beam.Impulse()
+
+
+class Then(beam.PTransform):
+    """Signal -> signal, after calling `fn` on a worker. A runner that retries may call it twice."""
+
+    def __init__(self, fn: Callable[[], object]) -> None:
+        super().__init__(f"Then {next(_serial)} ({getattr(fn, '__name__', 'call')})")
+        self.fn = fn
+
+    def expand(self, signal: beam.PCollection) -> beam.PCollection:
+        return signal | beam.ParDo(_Call(self.fn))
+
+
+class PendingParts(beam.PTransform):
+    """Signal -> (part name, descriptor) of each part not yet written, spread over the workers."""
+
+    def __init__(self, draft: Draft, parts: Parts) -> None:
+        super().__init__(_label("Pending", draft))
+        self.draft, self.parts = draft, parts
+
+    def expand(self, signal: beam.PCollection) -> beam.PCollection:
+        # One key a part. The local runner deals keys out in turn, where Reshuffle's are random.
+        return (
+            signal
+            | "List" >> beam.ParDo(_ListPending(self.draft, self.parts))
+            | "Spread" >> beam.GroupByKey()
+            | "Unwrap" >> beam.MapTuple(lambda name, found: (name, next(iter(found))))
+        )
+
+
+class Publish(beam.PTransform):
+    """Any PCollection, even an empty one -> a signal, once it is complete and the table is too."""
+
+    def __init__(self, draft: Draft, parts: Parts) -> None:
+        super().__init__(_label("Publish", draft))
+        self.draft, self.parts = draft, parts
+
+    def expand(self, written: beam.PCollection) -> beam.PCollection:
+        # A side input holds a step back until all of it is computed.
+        barrier = beam.pvalue.AsIter(written | "Discard" >> beam.FlatMap(lambda _: ()))
+        publish = beam.ParDo(_Publish(self.draft, self.parts), barrier)
+        return written.pipeline | beam.Impulse() | "Commit" >> publish
+
+
+class BuildTable(beam.PTransform):
+    """Signal -> signal, once the table is published. `make(descriptor, tally)` gives a part."""
+
+    def __init__(self, draft: Draft, parts: Parts, make: Callable[[Any, Tally], Rows]) -> None:
+        super().__init__(_label("Build", draft))
+        self.draft, self.parts, self.make = draft, parts, make
+
+    def expand(self, signal: beam.PCollection) -> beam.PCollection:
+        return (
+            signal
+            | PendingParts(self.draft, self.parts)
+            | "Write" >> beam.ParDo(_Write(self.draft, self.make))
+            | Publish(self.draft, self.parts)
+        )
+
+
+class _Call(beam.DoFn):
+    def __init__(self, fn: Callable[[], object]) -> None:
+        self.fn = fn
+
+    def process(self, signal: Any) -> Iterator[Any]:
+        self.fn()
+        yield signal
+
+
+class _ListPending(beam.DoFn):
+    def __init__(self, draft: Draft, parts: Parts) -> None:
+        self.draft, self.parts = draft, parts
+
+    def process(self, signal: Any) -> Iterator[tuple[str, Any]]:
+        if not self.draft.finished:
+            parts = _named(self.parts)
+            self.draft.staging.plan(len(parts))
+            yield from (part for part in parts.items() if not self.draft.has(part[0]))
+
+
+class _Write(beam.DoFn):
+    def __init__(self, draft: Draft, make: Callable[[Any, Tally], Rows]) -> None:
+        self.draft, self.make = draft, make
+
+    def process(self, part: tuple[str, Any]) -> Iterator[str]:
+        name, descriptor = part
+        if not self.draft.has(name):  # A retried bundle keeps the parts that it had finished.
+            tally = Tally()
+            self.draft.write(name, self.make(descriptor, tally), tally)
+        yield name
+
+
+class _Publish(beam.DoFn):
+    def __init__(self, draft: Draft, parts: Parts) -> None:
+        self.draft, self.parts = draft, parts
+
+    def process(self, signal: Any, barrier: Iterable[Any]) -> Iterator[Any]:
+        # What a finished table was made from may be gone, so its parts are not listed again.
+        self.draft.publish(() if self.draft.finished else _named(self.parts))
+        yield signal
+
+
+def _named(parts: Parts) -> dict[str, Any]:
+    descriptors = parts() if callable(parts) else parts
+    return {part_name(index): descriptor for index, descriptor in enumerate(descriptors)}
+
+
+def _label(verb: str, draft: Draft) -> str:
+    return f"{verb} {draft.name}" + (" (scratch)" if "/_work/" in draft.path else "")
