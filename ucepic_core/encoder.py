@@ -24,7 +24,8 @@ class Pretrained:
     ) -> None:
         device = "cuda" if torch.cuda.is_available() else "cpu"
         with _quiet():
-            self.tokenizer = AutoTokenizer.from_pretrained(folder)
+            # "</s>" in a review is text, not a command.
+            self.tokenizer = AutoTokenizer.from_pretrained(folder, split_special_tokens=True)
             self.model = kind.from_pretrained(folder, dtype=dtype, **config).to(device).eval()
         self.config = self.model.config
         # Some tokenizers state no limit, and RoBERTa keeps two positions for itself.
