@@ -1,0 +1,53 @@
+"""How much a system's explanations differ from one another."""
+
+import math
+from collections import Counter
+from collections.abc import Hashable, Iterable, Set
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Self
+
+from pipelines.scoring.text import scored_words
+
+
+@dataclass
+class Variety:
+    """Counts over explanations. The parts of a job `add` their rows, and `merge` at the end."""
+
+    rows: int = 0
+    sentences: set[str] = field(default_factory=set)
+    unigrams: Counter[str] = field(default_factory=Counter)
+    bigrams: Counter[tuple[str, str]] = field(default_factory=Counter)
+    features: Counter[Hashable] = field(default_factory=Counter)
+
+    def add(self, text: str, features: Iterable[Hashable] = ()) -> None:
+        words = scored_words(text)
+        self.rows += 1
+        if words:
+            self.sentences.add(" ".join(words))
+        self.unigrams.update(words)
+        self.bigrams.update(pairwise(words))
+        self.features.update(set(features))
+
+    def merge(self, other: Self) -> None:
+        self.rows += other.rows
+        self.sentences |= other.sentences
+        self.unigrams.update(other.unigrams)
+        self.bigrams.update(other.bigrams)
+        self.features.update(other.features)
+
+    def totals(self, all_features: Set[Hashable]) -> dict[str, float]:
+        """Distinct-n (Li et al. 2016), and USR, FCR and DIV (Li, Zhang and Chen 2021)."""
+        # A feature in n explanations is shared by n-choose-2 pairs, so no pair need be visited.
+        shared = sum(math.comb(rows, 2) for rows in self.features.values())
+        return {
+            "distinct_1": 100 * _ratio(len(self.unigrams), self.unigrams.total()),
+            "distinct_2": 100 * _ratio(len(self.bigrams), self.bigrams.total()),
+            "usr": 100 * _ratio(len(self.sentences), self.rows),
+            "fcr": 100 * _ratio(len(self.features.keys() & all_features), len(all_features)),
+            "div": _ratio(shared, math.comb(self.rows, 2)),
+        }
+
+
+def _ratio(part: int, whole: int) -> float:
+    return part / whole if whole else 0.0

@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+
+from pipelines.scoring.bleu import BLEU_STATISTICS, bleu_statistics, corpus_bleu
+from pipelines.scoring.bootstrap import bleu_intervals, mean_interval
+
+
+def test_a_mean_interval_is_paired_and_near_the_normal_one():
+    random = np.random.default_rng(1)
+    theirs, gain = random.normal(50, 30, 400), random.normal(1, 2, 400)
+    margin = 1.96 * gain.std() / 20
+    interval = mean_interval(theirs + gain, theirs, seed=0)
+    assert interval.difference == pytest.approx(gain.mean())
+    assert interval[1:] == pytest.approx((gain.mean() - margin, gain.mean() + margin), abs=0.03)
+
+
+def test_the_seed_decides_the_resamples():
+    scores = np.random.default_rng(1).random((2, 50))
+    assert mean_interval(*scores, seed=3) == mean_interval(*scores, seed=3)
+    assert mean_interval(*scores, seed=3) != mean_interval(*scores, seed=4)
+
+
+def test_rows_missing_on_either_side_are_left_out():
+    assert mean_interval([3, None, 5, 9], [1, 7, 3, np.nan], seed=0) == (2, 2, 2)
+    assert mean_interval([None], [1], seed=0) is None
+
+
+def noisy_system(error_rate):
+    """BLEU's columns for 200 copies of a reference, with words changed at random."""
+    reference = tuple("abcdefghij")
+    wrong = np.random.default_rng(0).random((200, 10)) < error_rate
+    rows = [bleu_statistics(tuple(np.where(row, "x", reference)), [reference]) for row in wrong]
+    return {name: [row[name] for row in rows] for name in BLEU_STATISTICS}
+
+
+def test_bleu_intervals_surround_the_difference_of_corpus_scores():
+    good, bad = noisy_system(0.2), noisy_system(0.4)
+    ours, theirs = (corpus_bleu({k: sum(v) for k, v in s.items()}) for s in (good, bad))
+    intervals = bleu_intervals(good, bad, seed=0)
+    assert intervals.keys() == ours.keys()
+    for name, (difference, low, high) in intervals.items():
+        assert difference == pytest.approx(ours[name] - theirs[name])
+        assert 0 < low < difference < high
+    assert set(bleu_intervals(good, good, seed=0).values()) == {(0, 0, 0)}

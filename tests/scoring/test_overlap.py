@@ -1,0 +1,74 @@
+from collections import Counter
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from nltk.translate import bleu_score
+from nltk.translate.meteor_score import meteor_score
+from rouge_score.rouge_scorer import RougeScorer
+
+from pipelines.assets import wordnet
+from pipelines.scoring import overlap
+from pipelines.scoring.bleu import corpus_bleu
+from pipelines.scoring.overlap import OVERLAP_METRICS, row_statistics
+from pipelines.scoring.text import scored_words
+
+pytestmark = pytest.mark.filterwarnings(r"ignore:\s*The hypothesis contains 0 counts")
+
+WEIGHTS = {"bleu_1": (1,), "bleu_2": (0.5, 0.5), "bleu_2_authors": (0, 1)}
+# Few words, so that repeats, shared stems and synonyms are common.
+WORDS = ["a", "big", "large", "hop", "hops", "hopping", "smell", "smells", "odor", "scent", "head"]
+hypotheses = st.lists(st.sampled_from(WORDS), max_size=12).map(" ".join)
+references = st.lists(hypotheses.filter(bool), min_size=1, max_size=3)
+untimed = settings(deadline=None)
+
+
+def split(texts):
+    return [text.split() for text in texts]
+
+
+@untimed
+@given(hypotheses, references)
+def test_a_row_agrees_with_nltk_and_rouge_score(hypothesis, references):
+    row = row_statistics(hypothesis, references)
+    tokens = split(references), hypothesis.split()
+    expected = {
+        **{name: bleu_score.sentence_bleu(*tokens, weights) for name, weights in WEIGHTS.items()},
+        "meteor": meteor_score(*tokens, wordnet=wordnet()),
+        "rouge_l": RougeScorer(["rougeL"]).score_multi(references, hypothesis)["rougeL"].fmeasure,
+    }
+    assert {name: row[name] / 100 for name in OVERLAP_METRICS} == pytest.approx(expected)
+
+
+@untimed
+@given(st.lists(st.tuples(hypotheses, references), min_size=1, max_size=6))
+def test_summed_statistics_give_nltks_corpus_bleu(rows):
+    sums = Counter()
+    for row in rows:
+        sums.update(row_statistics(*row))
+    tokens = [split(references) for _, references in rows], split(text for text, _ in rows)
+    assert corpus_bleu(sums) == pytest.approx(
+        {name: 100 * bleu_score.corpus_bleu(*tokens, weights) for name, weights in WEIGHTS.items()}
+    )
+
+
+def test_meteor_says_whether_it_had_wordnet(monkeypatch):
+    with_synonyms = row_statistics("hops smell", ["hop odor"])
+    monkeypatch.setattr(overlap, "wordnet", lambda: None)
+    without = row_statistics("hops smell", ["hop odor"])
+    assert (with_synonyms["wordnet"], with_synonyms["meteor"]) == (1, pytest.approx(93.75))
+    assert (without["wordnet"], without["meteor"]) == (0, pytest.approx(25))
+
+
+@pytest.mark.parametrize(
+    ("hypothesis", "references"),
+    [("", ["hops"]), ("?!", ["hops"]), ("hops", []), ("hops", [""]), ("", [""])],
+)
+def test_an_empty_side_scores_zero(hypothesis, references):
+    row = row_statistics(hypothesis, references)
+    assert [row[name] for name in OVERLAP_METRICS] == [0] * 5
+
+
+def test_words_ignore_case_punctuation_and_unicode_form():
+    text = "CRE\u0300ME brûlée\u2014it\u2019s «120Hz», Пиво!"
+    assert scored_words(text) == ("crème", "brûlée", "it's", "120hz", "пиво")

@@ -1,0 +1,51 @@
+from itertools import combinations
+from statistics import mean
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pipelines.scoring.methods import METHODS
+from pipelines.scoring.overlap import OVERLAP_METRICS
+from pipelines.scoring.variety import Variety
+
+ROWS = [
+    ("Dark malt.", ["malt"]),
+    ("dark MALT", ["malt", "malt"]),
+    ("Dark hops, dark foam.", ["hops", "foam"]),
+    ("", []),
+]
+
+
+def counted(rows):
+    variety = Variety()
+    for text, features in rows:
+        variety.add(text, features)
+    return variety
+
+
+def test_totals_of_a_worked_example():
+    assert counted(ROWS).totals({"malt", "hops", "yeast", "rye", "oak"}) == pytest.approx(
+        {"distinct_1": 50, "distinct_2": 80, "usr": 50, "fcr": 40, "div": 1 / 6}
+    )
+
+
+def test_merged_parts_equal_the_whole():
+    variety = counted(ROWS[:1])
+    variety.merge(counted(ROWS[1:]))
+    assert variety == counted(ROWS)
+
+
+@settings(deadline=None)
+@given(st.lists(st.sets(st.integers(0, 5)), min_size=2, max_size=12))
+def test_diversity_is_the_mean_overlap_of_all_pairs(features):
+    expected = mean(len(one & other) for one, other in combinations(features, 2))
+    assert counted(("", row) for row in features).totals(set())["div"] == pytest.approx(expected)
+
+
+def test_no_rows_score_zero():
+    assert set(Variety().totals(set()).values()) == {0}
+
+
+def test_every_computed_name_has_a_method():
+    assert {*Variety().totals(set()), *OVERLAP_METRICS} <= METHODS.keys()
