@@ -1,0 +1,81 @@
+"""`whybeam inspect`: prints records as every job would read them."""
+
+import json
+import sys
+from collections import Counter
+from dataclasses import asdict
+from datetime import datetime
+
+from pipelines.errors import ThresholdError
+from pipelines.sources.layout import Input
+from pipelines.sources.options import InspectOptions
+from pipelines.sources.reading import read_input
+from pipelines.sources.records import Record
+from pipelines.sources.survey import survey
+from pipelines.store.tally import Reject, Tally
+
+
+def inspect(options: InspectOptions) -> None:
+    """Records go to stdout as JSON lines; formats, rejects and counts go to stderr."""
+    tally = _PrintingTally()
+    kept = 0
+    # Not open_source, which would digest the whole input before the first record showed.
+    for input in survey(options.paths, options.read, None):
+        print(_describe(input), file=sys.stderr)
+        for record in read_input(input, tally):
+            print(_as_json(record))
+            kept += 1
+
+    rejected = tally.rejected.total()
+    read = kept + tally.filtered.total() + rejected
+    print(
+        f"{read:,} read: {kept:,} kept, {_counts('filtered', tally.filtered)}, "
+        f"{_counts('rejected', tally.rejected)}",
+        file=sys.stderr,
+    )
+    if read and rejected / read > options.read.max_reject_rate:
+        raise ThresholdError(
+            f"{rejected:,} of {read:,} records ({rejected / read:.1%}) were rejected, more than "
+            f"--max-reject-rate {options.read.max_reject_rate:g}. Mend them, or raise the limit."
+        )
+
+
+class _PrintingTally(Tally):
+    """Prints each reject as it comes, and keeps only their number."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rejected: Counter[str] = Counter()
+
+    def reject(self, reject: Reject) -> None:
+        self.rejected[reject.reason] += 1
+        where = f"{reject.source}, {reject.position}"
+        print(f"rejected {where}: {reject.reason}: {reject.detail}", file=sys.stderr)
+
+
+def _describe(input: Input) -> str:
+    span, layout = input.span, input.layout
+    facts = [
+        f"{layout.kind} ({layout.dataset_name})" if layout.kind == "reviews" else layout.kind,
+        span.format,
+        span.file.compression,
+        span.encoding != "utf-8" and span.encoding,
+        layout.date_order and f"dates {layout.date_order}",
+        "rating" in layout.columns and layout.rating_max and f"ratings to {layout.rating_max:g}",
+        layout.default_item and f"every item is {layout.default_item!r}",
+    ]
+    columns = ", ".join(f"{field}={header}" for field, header in layout.columns.items())
+    return f"{span.file.name}: {', '.join(fact for fact in facts if fact)}\n  columns: {columns}"
+
+
+def _as_json(record: Record) -> str:
+    cells = asdict(record)
+    for origin in ("source", "position"):  # a pair's, so the same data prints the same
+        cells.pop(origin, None)
+    unicode = (sys.stdout.encoding or "utf-8").lower() == "utf-8"
+    return json.dumps(cells, ensure_ascii=not unicode, default=datetime.isoformat)
+
+
+def _counts(outcome: str, reasons: Counter[str]) -> str:
+    listed = ", ".join(f"{reason} {count:,}" for reason, count in reasons.most_common())
+    return f"{reasons.total():,} {outcome}" + (f" ({listed})" if listed else "")

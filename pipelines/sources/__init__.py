@@ -1,0 +1,35 @@
+"""Reads dumps and exports as records. docs/inputs.md is the manual.
+
+files -> containers (rows) -> columns and datasets (fields) -> values and builders (records)
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from pipelines.sources.options import InspectOptions, ReadOptions
+from pipelines.sources.records import Document, Explanation, Kind, Pair, Record, Review
+
+if TYPE_CHECKING:
+    from pipelines.sources.source import Source, Split, open_source
+
+__all__ = [
+    "Document",
+    "Explanation",
+    "InspectOptions",
+    "Kind",
+    "Pair",
+    "ReadOptions",
+    "Record",
+    "Review",
+    "Source",
+    "Split",
+    "open_source",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # The readers load on first use, because `--help` imports this package for its options.
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from pipelines.sources import source
+
+    return getattr(source, name)

@@ -1,0 +1,119 @@
+"""One input file, wherever it lives and however it is packed."""
+
+import base64
+import hashlib
+import io
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import IO, Any, cast
+
+import fsspec
+import pyarrow as pa
+
+from pipelines.errors import UsageError
+
+_MAGIC = {
+    "gzip": (b"\x1f\x8b",),
+    "bz2": tuple(b"BZh%d" % level for level in range(1, 10)),
+    "zstd": (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"),  # pzstd starts with a skippable frame
+}
+_CHUNK = 1 << 20
+
+
+def compression_of(head: bytes) -> str | None:
+    return next((name for name, magic in _MAGIC.items() if head.startswith(magic)), None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class File:
+    url: str
+    size: int  # as stored, or as a zip's member once extracted
+    member: zipfile.ZipInfo | None = field(default=None, compare=False)
+    compression: str | None = None
+    stored_md5: str | None = None  # base64, as Cloud Storage lists it
+
+    @property
+    def name(self) -> str:
+        return f"{self.url}/{self.member.filename}" if self.member else self.url
+
+    @contextmanager
+    def open_stored(self) -> Iterator[IO[bytes]]:
+        """The bytes before decompression. Any failure to read them is a UsageError."""
+        filesystem, path = fsspec.url_to_fs(self.url)
+        try:
+            with filesystem.open(path, "rb") as stream:
+                yield _open_member(stream, self.member) if self.member else stream
+        except (FileNotFoundError, PermissionError) as error:
+            raise UsageError(f"{self.name} cannot be opened: {error}") from error
+        except (OSError, EOFError, zipfile.BadZipFile, zlib.error, pa.ArrowInvalid) as error:
+            raise self.damaged(str(error)) from error
+
+    @contextmanager
+    def open(self, start: int = 0, end: int | None = None) -> Iterator[IO[bytes]]:
+        """The content of a range of the stored bytes."""
+        with self.open_stored() as stored:
+            yield self._decompressed(stored, start, end)
+
+    def digest(self) -> str:
+        # MD5, because Cloud Storage knows it already: the launcher need not download a dump.
+        if self.stored_md5:
+            return base64.b64decode(self.stored_md5).hex()
+        digest = hashlib.md5(usedforsecurity=False)
+        with self.open_stored() as stored:
+            while chunk := stored.read(_CHUNK):
+                digest.update(chunk)
+        return digest.hexdigest()
+
+    def content_size(self) -> int:
+        """Bytes after decompression, estimated from the start of the file."""
+        if not self.compression:
+            return self.size
+        with self.open_stored() as stored:
+            produced = len(self._decompressed(stored).read(4 * _CHUNK))
+            return produced * self.size // stored.tell()
+
+    def damaged(self, cause: str) -> UsageError:
+        return UsageError(
+            f"{self.name} is truncated or corrupt ({cause}). Download or export it again."
+        )
+
+    def _decompressed(self, stored: IO[bytes], start: int = 0, end: int | None = None) -> IO[bytes]:
+        if start:
+            stored.seek(start)
+        stream: Any = _Window(stored, (self.size if end is None else end) - start)
+        if self.compression:
+            # Arrow's, since Python's bz2 stops quietly at a damaged stream, as zstandard does
+            # at a cut.
+            stream = _Window(pa.CompressedInputStream(stream, self.compression))
+        return io.BufferedReader(stream, 1 << 16)
+
+
+class _Window(io.RawIOBase):
+    """The next `size` bytes of a stream, which it leaves open."""
+
+    def __init__(self, stream: IO[bytes], size: int = 1 << 62) -> None:
+        self._stream = stream
+        self._left = size
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._stream.read(min(len(buffer), self._left))
+        buffer[: len(data)] = data
+        self._left -= len(data)
+        return len(data)
+
+
+def _open_member(archive: IO[bytes], member: zipfile.ZipInfo) -> IO[bytes]:
+    # ZipFile would parse the whole directory again for each of thousands of members.
+    archive.seek(member.header_offset)
+    header = archive.read(30)
+    if len(header) < 30 or not header.startswith(b"PK\x03\x04"):
+        raise zipfile.BadZipFile("no member where the directory says")
+    archive.seek(sum(struct.unpack("<HH", header[26:])), io.SEEK_CUR)  # its name and extra field
+    return cast(IO[bytes], zipfile.ZipExtFile(cast(Any, archive), "r", member))

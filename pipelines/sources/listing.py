@@ -1,0 +1,106 @@
+"""From the paths that a user typed to the files to read."""
+
+import glob
+import os
+import re
+import zipfile
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import fsspec
+from fsspec.implementations.local import LocalFileSystem
+
+from pipelines.errors import UsageError
+from pipelines.sources.files import File, compression_of
+
+# What comes along with data and is none: manifests, notes, the index of a multistream dump.
+_NOT_DATA = re.compile(
+    r"[_.]|~\$|(readme|licen[cs]e)(\.\w+)?$|thumbs\.db$|desktop\.ini$|.*multistream-index", re.I
+)
+_ARCHIVE_SUFFIXES = (".gz", ".bz2", ".zst", ".zip")
+_ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
+
+
+def list_files(paths: Sequence[str]) -> list[File]:
+    """Each file that the paths name, once."""
+    if not paths:
+        raise UsageError("No input was given. Name a file, a folder or a glob.")
+    files = {file.url: file for path in paths for file in _expand(os.fspath(path))}
+    # A shell turns `dump*` into the dump and its index.
+    dumps = [file for url, file in files.items() if "multistream-index" not in url]
+    return dumps or list(files.values())
+
+
+def unpack(file: File) -> list[File]:
+    """The file with its compression known, or the members of a zip."""
+    with file.open_stored() as stored:
+        head = stored.read(4)
+        if head.startswith((b"PK\x03\x04", b"PK\x05\x06")) and not file.member:
+            members = _members(file, zipfile.ZipFile(stored))
+            return [unpacked for member in members for unpacked in unpack(member)]
+    if len(head) < 4 and file.name.lower().endswith(_ARCHIVE_SUFFIXES):
+        raise file.damaged(f"it has {len(head)} bytes")
+    return [replace(file, compression=compression_of(head))]
+
+
+def _expand(path: str) -> list[File]:
+    try:
+        filesystem, pattern = fsspec.url_to_fs(path)
+        if filesystem.exists(pattern):  # first, since a real name may hold [brackets]
+            matches = [pattern]
+        elif glob.has_magic(pattern):
+            matches = _glob(filesystem, pattern)
+            if not matches:
+                raise UsageError(f"No file matches {path}. Check the pattern.")
+        else:
+            raise UsageError(f"{path} does not exist. Check the path.")
+        files = [file for match in matches for file in _files_at(filesystem, match)]
+    except (OSError, ValueError, ImportError) as error:
+        raise UsageError(f"{path} cannot be listed: {error}") from error
+    if not files:
+        raise UsageError(f"{path} holds no data files. Names that start with _ or . are skipped.")
+    return files
+
+
+def _glob(filesystem: fsspec.AbstractFileSystem, pattern: str) -> list[str]:
+    folder = re.split(r"[*?\[]", pattern)[0].rpartition("/")[0]
+    return [match for match in filesystem.glob(pattern) if _is_data(match.removeprefix(folder))]
+
+
+def _files_at(filesystem: fsspec.AbstractFileSystem, path: str) -> Iterator[File]:
+    if not filesystem.isdir(path):
+        yield _file(filesystem, filesystem.info(path))
+        return
+    for name, info in sorted(filesystem.find(path, detail=True).items()):
+        if name.endswith("/") or not _is_data(name.removeprefix(path)):
+            continue
+        if info.get("islink"):  # `find` does not follow links
+            yield from _files_at(filesystem, os.path.realpath(name))
+        else:
+            yield _file(filesystem, info)
+
+
+def _file(filesystem: fsspec.AbstractFileSystem, info: dict[str, Any]) -> File:
+    name = info["name"]
+    if not isinstance(filesystem, LocalFileSystem):
+        url = filesystem.unstrip_protocol(name)
+        return File(url=url, size=info["size"], stored_md5=info.get("md5Hash"))
+    if not os.path.isfile(name):
+        raise UsageError(f"{name} is not a regular file. Save the input to a file first.")
+    return File(url=os.path.realpath(name), size=os.path.getsize(name))
+
+
+def _members(file: File, archive: zipfile.ZipFile) -> list[File]:
+    if {"[Content_Types].xml", "META-INF/manifest.xml"} & set(archive.namelist()):
+        raise UsageError(f"{file.name} is a spreadsheet or office document. Save it as CSV.")
+    members = [m for m in archive.infolist() if not m.is_dir() and _is_data(m.filename)]
+    if not members:
+        raise UsageError(f"{file.name} holds no data files.")
+    if any(m.flag_bits & 1 or m.compress_type not in _ZIP_METHODS for m in members):
+        raise UsageError(f"{file.name} is encrypted or packed by a rare method. Unzip it first.")
+    return [File(url=file.url, size=member.file_size, member=member) for member in members]
+
+
+def _is_data(relative_path: str) -> bool:
+    return not any(_NOT_DATA.match(part) for part in relative_path.split("/") if part != ".")

@@ -1,0 +1,73 @@
+"""What the readers yield, whatever the file looked like."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+Kind = Literal["reviews", "documents", "pairs", "explanations"]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Review:
+    review_id: str
+    user_id: str | None
+    item_id: str
+    text: str
+    rating: float | None = None
+    rating_max: float | None = None
+    time: datetime | None = None
+    title: str | None = None
+    # GEF's gold explanations. Each column that the file has is a key; None is "not given".
+    sub_scores: Mapping[str, float | None] = field(default_factory=dict)
+    comments: Mapping[str, str | None] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Document:
+    document_id: str
+    title: str | None
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Pair:
+    """A request for an explanation. It keeps its origin, since a later step may reject it."""
+
+    user_id: str | None
+    item_id: str
+    keyphrases: tuple[str, ...] = ()
+    aspect_id: int | None = None
+    source: str | None = None
+    position: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Explanation:
+    user_id: str | None
+    item_id: str
+    explanation: str
+    keyphrases: tuple[str, ...] = ()
+    aspect_id: int | None = None
+    method: str | None = None
+    gold: str | None = None
+
+
+Record = Review | Document | Pair | Explanation
+
+
+class Malformed(Exception):
+    """One record is rejected, and reading goes on."""
+
+    def __init__(self, reason: str, detail: str) -> None:
+        super().__init__(reason, detail)
+        self.reason = reason
+        self.detail = detail
+
+
+class Filtered(Exception):
+    """One record is well formed, but of no use."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason

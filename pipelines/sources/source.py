@@ -1,0 +1,107 @@
+"""The input of a job, cut into splits that workers read independently."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from typing import Any, Generic, Literal, NamedTuple, TypeVar, cast, overload
+
+from pipelines.sources import containers
+from pipelines.sources.layout import Input
+from pipelines.sources.options import ReadOptions
+from pipelines.sources.reading import read_input
+from pipelines.sources.records import Document, Explanation, Kind, Pair, Record, Review
+from pipelines.sources.survey import THREADS, survey
+from pipelines.store.tally import Tally
+
+# Raise it whenever the same input gives other records or other splits.
+READER_VERSION = 1
+SPLIT_BYTES = 8 << 20
+SPLIT_FILES = 1000
+
+Split = tuple[Input, ...]
+R = TypeVar("R", bound=Record, covariant=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source(Generic[R]):
+    """Splits, identity and size depend on content alone: not on paths, their order or workers."""
+
+    splits: list[Split]
+    identity: Mapping[str, Any]
+    size: int  # estimated bytes, uncompressed
+    # With `sub_scores.seat` or `comments.positive` comes `sub_scores` or `comments`.
+    fields: frozenset[str]
+
+    def read(self, split: Split, tally: Tally) -> Iterator[R]:
+        for input in split:
+            yield from cast(Iterator[R], read_input(input, tally))
+
+
+class _Measured(NamedTuple):
+    digest: str
+    size: int
+    pieces: list[Input]
+
+
+@overload
+def open_source(
+    paths: Sequence[str], options: ReadOptions, kind: Literal["reviews"]
+) -> Source[Review]: ...
+@overload
+def open_source(
+    paths: Sequence[str], options: ReadOptions, kind: Literal["documents"]
+) -> Source[Document]: ...
+@overload
+def open_source(
+    paths: Sequence[str], options: ReadOptions, kind: Literal["pairs"]
+) -> Source[Pair]: ...
+@overload
+def open_source(
+    paths: Sequence[str], options: ReadOptions, kind: Literal["explanations"]
+) -> Source[Explanation]: ...
+@overload
+def open_source(
+    paths: Sequence[str], options: ReadOptions, kind: Kind | None
+) -> Source[Record]: ...
+def open_source(paths: Sequence[str], options: ReadOptions, kind: Kind | None) -> Source[Record]:
+    """Checks files, folders and globs on the launcher, and raises UsageError if one is unusable."""
+    inputs = survey(paths, options, kind)
+    with ThreadPoolExecutor(THREADS) as pool:
+        files = sorted(pool.map(_measure, inputs), key=lambda file: file.digest)
+    content = hashlib.sha256(" ".join(file.digest for file in files).encode()).hexdigest()
+    settings = asdict(options) | {"column": dict(sorted(options.column.items()))}
+    del settings["max_reject_rate"]
+    fields = {field for input in inputs for field in input.layout.columns}
+    return Source(
+        splits=list(_splits(files)),
+        identity={"content": content, "reader_version": READER_VERSION, **settings},
+        size=sum(file.size for file in files),
+        fields=frozenset(fields | {field.partition(".")[0] for field in fields}),
+    )
+
+
+def _measure(input: Input) -> _Measured:
+    span = input.span
+    size = containers.content_size(span)
+    spans = containers.cut(span, SPLIT_BYTES) if size > SPLIT_BYTES else [span]
+    # The format counts too, since a file's name can decide between CSV and prose.
+    digest = f"{span.file.digest()}:{span.format}"
+    return _Measured(digest, size, [Input(span, input.layout) for span in spans])
+
+
+def _splits(files: Iterable[_Measured]) -> Iterator[Split]:
+    """Each piece of a big file is a split, and small files share one."""
+    group: list[Input] = []
+    filled = 0
+    for file in files:
+        if file.size > SPLIT_BYTES:
+            yield from ((piece,) for piece in file.pieces)
+            continue
+        if filled + file.size > SPLIT_BYTES or len(group) == SPLIT_FILES:
+            yield tuple(group)
+            group, filled = [], 0
+        group += file.pieces
+        filled += file.size
+    if group:
+        yield tuple(group)

@@ -1,0 +1,1 @@
+"""One cell at a time: texts, ids, numbers and dates, as people and programs write them."""
