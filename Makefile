@@ -1,0 +1,33 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+# Stamps: set-up runs again only when a file that it depends on changes.
+INSTALLED := $(VENV)/.installed
+FETCHED := $(VENV)/.fetched
+
+.PHONY: demo test lint
+
+demo: $(FETCHED)
+	$(BIN)/whybeam demo
+
+test: $(FETCHED)
+	$(BIN)/pytest
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("whybeam needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+
+$(INSTALLED): requirements.txt pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --requirement requirements.txt --editable .
+	touch $@
+
+$(FETCHED): $(INSTALLED) $(wildcard pipelines/assets/*.py)
+	$(BIN)/python -m pipelines.assets
+	touch $@
