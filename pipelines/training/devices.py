@@ -1,0 +1,28 @@
+"""Where a model runs, and in which precision."""
+
+from typing import Literal
+
+import torch
+
+Precision = Literal["auto", "fp32", "bf16"]
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def has_fast_bf16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def training_dtype(precision: Precision, device: torch.device) -> torch.dtype:
+    fast = precision == "bf16" or (precision == "auto" and has_fast_bf16(device))
+    return torch.bfloat16 if fast else torch.float32
+
+
+def inference_dtype(precision: Precision, device: torch.device) -> torch.dtype:
+    """On a CPU, bf16 must be asked for: it lets a row's text depend on its batch."""
+    exact = precision == "auto" and device.type == "cpu"
+    return torch.float32 if exact else training_dtype(precision, device)

@@ -1,0 +1,31 @@
+"""What the loop needs to know about a model and its data."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from torch import Tensor, nn
+
+
+@dataclass(frozen=True)
+class Batch:
+    data: Any
+    tokens: int
+    # Where the data goes on after this batch.
+    position: int = 0
+
+
+class Task(Protocol):
+    @property
+    def model(self) -> nn.Module: ...
+
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        """AdamW's groups, each with its peak `lr`."""
+
+    def batches(self, position: int) -> Iterator[Batch]:
+        """Endless, and the same whenever it starts from the same position."""
+
+    def dev_batches(self) -> Sequence[Batch]: ...
+
+    def measure(self, batch: Batch) -> dict[str, Tensor]:
+        """`loss`, and whatever else is worth a curve."""

@@ -1,0 +1,39 @@
+"""A model ready for training, from a backbone's weights or from another model's."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from ucepic_core.aspects import Aspects
+from ucepic_core.model import ModelConfig, UCEpic
+from ucepic_core.recipe import Training
+from ucepic_core.tokenizer import Tokenizer
+
+
+def initialise(
+    shape: ModelConfig,
+    weights: Mapping[str, Tensor],
+    *,
+    settings: Training,
+    aspects: Aspects,
+    tokenizer: Tokenizer,
+) -> UCEpic:
+    """Whatever `weights` lacks, of the insertion head and the aspects, starts without chance."""
+    config = replace(
+        shape,
+        aspects=len(aspects),
+        dropout=settings.dropout,
+        joint_attention=settings.attention == "joint",
+        reference_position=settings.reference_position,
+    )
+    # An aspect starts as the mean of its label's words, and A^pad as the separator.
+    labels = [[tokenizer.eos], *(tokenizer.encode(aspect.label) for aspect in aspects.members)]
+    counts = config.max_insertion + 1
+    fresh = {
+        "aspects.weight": torch.stack([weights["words.weight"][label].mean(0) for label in labels]),
+        "insertion_head.weight": torch.zeros(counts, config.hidden_size),
+        "insertion_head.bias": -torch.arange(1.0, counts + 1).log() * 2,
+    }
+    return UCEpic.from_weights(config, {k: v.float().clone() for k, v in {**fresh, **weights}.items()})

@@ -1,0 +1,143 @@
+"""The UCEpic model: a RoBERTa body, an insertion head, a token head and aspect embeddings."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ucepic_core.packing import Packed, Row, pack
+from ucepic_core.stages import MAX_INSERTION
+
+KeysValues = tuple[Tensor, Tensor]  # each [B, heads, L, head size]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelConfig:
+    vocab_size: int
+    hidden_size: int
+    intermediate_size: int
+    layers: int
+    heads: int
+    positions: int
+    norm_eps: float = 1e-5
+    dropout: float = 0.0
+    max_insertion: int = MAX_INSERTION
+    aspects: int = 0
+    joint_attention: bool = False
+    reference_position: int = 0
+
+
+@dataclass(frozen=True)
+class Prefix:
+    """References and aspects, encoded once for all the passes over their texts."""
+
+    groups: Tensor
+    layers: list[KeysValues]
+
+    def select(self, rows: Sequence[int]) -> "Prefix":
+        if len(rows) == len(self.groups):
+            return self
+        index = torch.tensor(rows, device=self.groups.device)
+        return Prefix(self.groups[index], [(k[index], v[index]) for k, v in self.layers])
+
+
+class Layer(nn.Module):
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__()
+        size = config.hidden_size
+        self.heads = config.heads
+        self.qkv = nn.Linear(size, 3 * size)
+        self.attention_out = nn.Linear(size, size)
+        self.attention_norm = nn.LayerNorm(size, config.norm_eps)
+        self.up = nn.Linear(size, config.intermediate_size)
+        self.down = nn.Linear(config.intermediate_size, size)
+        self.norm = nn.LayerNorm(size, config.norm_eps)
+        self.dropout = nn.Dropout(config.dropout)
+
+    def forward(
+        self, x: Tensor, batch: Packed, visible: Tensor, cached: KeysValues | None
+    ) -> tuple[Tensor, KeysValues]:
+        rows, width = batch.groups.shape
+        qkv = self.qkv(x)
+        grid = qkv.new_zeros(rows * width, qkv.shape[1]).index_copy_(0, batch.cells, qkv)
+        q, k, v = grid.view(rows, width, 3, self.heads, -1).permute(2, 0, 3, 1, 4).unbind()
+        if cached is not None:
+            k, v = torch.cat([cached[0], k], dim=2), torch.cat([cached[1], v], dim=2)
+        y = _attend(q, k, v, visible).transpose(1, 2).reshape(rows * width, -1).index_select(0, batch.cells)
+        x = self.attention_norm(x + self.dropout(self.attention_out(y)))
+        return self.norm(x + self.dropout(self.down(F.gelu(self.up(x))))), (k, v)
+
+
+def _attend(q: Tensor, k: Tensor, v: Tensor, visible: Tensor) -> Tensor:
+    if q.device.type != "cpu":
+        return F.scaled_dot_product_attention(q, k, v, visible)
+    with torch.autocast("cpu", enabled=False):  # The CPU's bf16 kernel is the slower one.
+        return F.scaled_dot_product_attention(q.float(), k.float(), v.float(), visible).to(q.dtype)
+
+
+class UCEpic(nn.Module):
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__()
+        size = config.hidden_size
+        self.config = config
+        self.words = nn.Embedding(config.vocab_size, size)
+        self.positions = nn.Embedding(config.positions, size)
+        self.aspects = nn.Embedding(config.aspects + 1, size)
+        self.embedding_norm = nn.LayerNorm(size, config.norm_eps)
+        self.layers = nn.ModuleList(Layer(config) for _ in range(config.layers))
+        self.insertion_head = nn.Linear(size, config.max_insertion + 1)
+        self.token_dense = nn.Linear(size, size)
+        self.token_norm = nn.LayerNorm(size, config.norm_eps)
+        self.token_bias = nn.Parameter(torch.zeros(config.vocab_size))
+
+    @classmethod
+    def from_weights(cls, config: ModelConfig, weights: Mapping[str, Tensor]) -> Self:
+        with torch.device("meta"):  # Skips a random initialisation that would be thrown away.
+            model = cls(config)
+        model.load_state_dict(weights, assign=True)
+        return model.eval()
+
+    @property
+    def device(self) -> torch.device:
+        return self.token_bias.device
+
+    def forward(self, rows: Sequence[Row], prefix: Prefix | None = None) -> Tensor:
+        """D of eqs. 4 and 5: the hidden state of every token of the rows' texts, in order."""
+        batch = self._pack(rows)
+        return self._encode(batch, prefix)[0].index_select(0, batch.text)
+
+    def encode_prefix(self, rows: Sequence[Row]) -> Prefix:
+        batch = self._pack(rows)
+        return Prefix(batch.groups, self._encode(batch, None)[1])
+
+    def insertion_logits(self, hidden: Tensor) -> Tensor:
+        """H_MI of eq. 6."""
+        return self.insertion_head(hidden).float()
+
+    def token_logits(self, hidden: Tensor) -> Tensor:
+        """H_TP of eq. 7. It costs as much as six layers, so give it masked positions only."""
+        hidden = self.token_norm(F.gelu(self.token_dense(hidden)))
+        return F.linear(hidden, self.words.weight, self.token_bias).float()
+
+    def _pack(self, rows: Sequence[Row]) -> Packed:
+        return pack(
+            rows,
+            joint=self.config.joint_attention,
+            reference_position=self.config.reference_position,
+            device=self.device,
+        )
+
+    def _encode(self, batch: Packed, prefix: Prefix | None) -> tuple[Tensor, list[KeysValues]]:
+        words = self.words(batch.tokens.clamp(min=0))
+        aspects = self.aspects((-1 - batch.tokens).clamp(min=0))
+        x = torch.where(batch.tokens[:, None] >= 0, words, aspects)
+        x = self.embedding_norm(x + self.positions(batch.positions))
+        visible = batch.visibility(prefix.groups if prefix else None)
+        keys_values = []
+        for n, layer in enumerate(self.layers):
+            x, kv = layer(x, batch, visible, prefix.layers[n] if prefix else None)
+            keys_values.append(kv)
+        return x, keys_values

@@ -1,0 +1,105 @@
+"""References: what a user's and an item's training reviews tell the model."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from ucepic_core.corpus import ParsedReview, Sentence, text_key
+from ucepic_core.recipe import Examples
+from ucepic_core.seeds import stable_hash
+from ucepic_core.tokenizer import Tokenizer
+from ucepic_core.words import content_stems
+
+# Caps that keep a prolific user or a famous item as cheap as any other.
+MAX_REVIEWS = 48
+MAX_USER_PHRASES = 48
+_MAX_SENTENCES = 24
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    """One sentence of a training review."""
+
+    review_id: str
+    text_key: int
+    liked: bool
+    sentence: Sentence
+
+    @classmethod
+    def from_row(cls, row: Mapping[str, Any]) -> Self:
+        return cls(**{**row, "sentence": Sentence.from_row(row["sentence"])})
+
+
+def capped(reviews: Iterable[ParsedReview]) -> list[ParsedReview]:
+    """A sample by hash of id, so that one more review seldom changes it. A text counts once."""
+    distinct: dict[int, ParsedReview] = {}
+    for review in sorted(reviews, key=lambda r: (stable_hash(r.review_id), r.item_id)):
+        distinct.setdefault(text_key(review.text), review)
+        if len(distinct) == MAX_REVIEWS:
+            break
+    return list(distinct.values())
+
+
+def item_evidence(reviews: Iterable[ParsedReview]) -> list[Evidence]:
+    return [
+        Evidence(review_id=review.review_id, text_key=key, liked=review.liked, sentence=sentence)
+        for review in capped(reviews)
+        for key in [text_key(review.text)]
+        for sentence in review.sentences[:_MAX_SENTENCES]
+    ]
+
+
+def user_phrases(reviews: Iterable[ParsedReview]) -> list[str]:
+    """The phrases that the user writes most, the commonest first."""
+    return _commonest(phrase for review in reviews for phrase in review.keyphrases)
+
+
+def other_evidence(evidence: Iterable[Evidence], review: ParsedReview) -> list[Evidence]:
+    """Leaves out the review, its duplicates, and its sentences wherever else they stand."""
+    key, own = text_key(review.text), {sentence.text.lower() for sentence in review.sentences}
+    return [e for e in evidence if e.text_key != key and e.sentence.text.lower() not in own]
+
+
+def nearest(evidence: Sequence[Evidence], text: str) -> list[Evidence]:
+    """The sentences that share words with `text`: most first, and of those the shortest."""
+    wanted = set(content_stems(text))
+    shared = [(len(wanted.intersection(content_stems(e.sentence.text))), e) for e in evidence]
+    shared.sort(key=lambda pair: (-pair[0], len(pair[1].sentence.text)))
+    return [e for count, e in shared if count]
+
+
+def reference_tokens(
+    user: Sequence[str], item: Sequence[Evidence], settings: Examples, tokenizer: Tokenizer
+) -> list[int]:
+    """R of eq. 3. `item` comes with its most relevant sentences first."""
+    if settings.item_references == "sentences":
+        item_texts = [e.sentence.text for e in item]
+    else:
+        item_texts = _listed(_commonest(p for e in item for p in e.sentence.keyphrases))
+    return [
+        tokenizer.bos,
+        *_fill(_listed(user), settings.user_reference_tokens, tokenizer),
+        tokenizer.eos,
+        *_fill(item_texts, settings.item_reference_tokens, tokenizer),
+    ]
+
+
+def _commonest(phrases: Iterable[str]) -> list[str]:
+    counts = Counter(phrase.lower() for phrase in phrases)
+    return sorted(counts, key=lambda phrase: (-counts[phrase], phrase))[:MAX_USER_PHRASES]
+
+
+def _listed(phrases: Sequence[str]) -> list[str]:
+    return [f"{phrase}," for phrase in phrases]
+
+
+def _fill(texts: Iterable[str], budget: int, tokenizer: Tokenizer) -> list[int]:
+    """Whole texts for as long as they fit. Only a first one that is too long is cut."""
+    tokens: list[int] = []
+    for text in texts:
+        encoded = tokenizer.encode(text)
+        if tokens and len(tokens) + len(encoded) > budget:
+            break
+        tokens += encoded
+    return tokens[:budget]

@@ -1,0 +1,54 @@
+"""What may stand on a product page. One rule picks training targets, plans and published text."""
+
+import re
+
+from ucepic_core.corpus import Sentence
+from ucepic_core.lexicon import Lexicon
+from ucepic_core.words import (
+    ASIDES,
+    EMPTY_WORDS,
+    FIRST_PERSON,
+    FUNCTION_WORDS,
+    RESERVATIONS,
+    THIRD_PERSON,
+    words,
+    written_words,
+)
+
+COMPLAINT = -0.45
+
+_CONTACT = re.compile(r"@|://|www\.|\w\.[a-z]{2,}\b|\d{3}[ .-]?\d{4}")
+
+
+def is_favourable(text: str, lexicon: Lexicon) -> bool:
+    return RESERVATIONS.isdisjoint(words(text)) and lexicon.sentiment(text) > COMPLAINT
+
+
+def wording_flaws(text: str, lexicon: Lexicon) -> list[str]:
+    """The flaws that show in the words alone."""
+    used = words(text)
+    found = {
+        "first_person": not FIRST_PERSON.isdisjoint(used),
+        "contact": _CONTACT.search(text) is not None,
+        "name": not THIRD_PERSON.isdisjoint(used)
+        or any(not word.islower() for word in written_words(text)[1:]),
+        "unknown_word": not lexicon.is_plain(text),
+        "aside": not ASIDES.isdisjoint(used),
+        "sentiment": not is_favourable(text, lexicon),
+    }
+    return [flaw for flaw, present in found.items() if present]
+
+
+def is_publishable(sentence: Sentence, lexicon: Lexicon) -> bool:
+    return not sentence.flaws and not wording_flaws(sentence.text, lexicon)
+
+
+def names_a_feature(phrase: str, lexicon: Lexicon) -> bool:
+    """Whether a phrase in lower case is worth an explanation: no "beer", slip, name or hedge."""
+    used = words(phrase)
+    return (
+        (len(used) > 1 or lexicon.is_specific(phrase))
+        and EMPTY_WORDS.isdisjoint(used[-1:])
+        and FUNCTION_WORDS.isdisjoint(used)
+        and not wording_flaws(phrase, lexicon)
+    )

@@ -1,0 +1,67 @@
+"""RoBERTa's byte-level BPE, used so that any text survives a round trip."""
+
+import hashlib
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+import tokenizers
+
+
+class Tokenizer:
+    def __init__(self, folder: str) -> None:
+        self._bpe = _load(Path(folder))
+        self._bpe.no_padding()
+        self._bpe.no_truncation()
+        # "<mask>" in a review or a constraint is text, not a command.
+        self._bpe.encode_special_tokens = True
+        special = [self._bpe.token_to_id(name) for name in ("<s>", "</s>", "<mask>")]
+        if None in special:
+            raise ValueError("its tokenizer is not RoBERTa's: <s>, </s> or <mask> is missing")
+        self.bos, self.eos, self.mask = special
+        self.special = sorted(self._bpe.get_added_tokens_decoder())
+
+    def __len__(self) -> int:
+        return self._bpe.get_vocab_size()
+
+    def encode(self, text: str) -> list[int]:
+        """Always with a leading space, so that a phrase has the same tokens wherever it stands."""
+        return self._bpe.encode(" " + text, add_special_tokens=False).ids
+
+    def decode(self, tokens: Sequence[int]) -> str:
+        text = [token for token in tokens if token not in (self.bos, self.eos)]
+        return self._bpe.decode(text, skip_special_tokens=False).removeprefix(" ")
+
+    @cached_property
+    def pieces(self) -> list[str]:
+        """The text of each token."""
+        return self._bpe.decode_batch([[n] for n in range(len(self))], skip_special_tokens=False)
+
+    @cached_property
+    def continuations(self) -> frozenset[int]:
+        """The tokens that lengthen the word before them."""
+        return frozenset(
+            token
+            for token, piece in enumerate(self.pieces)
+            if piece[:1].isalnum() or piece[:1] == "\ufffd"
+        )
+
+    def word_ranks(self) -> dict[str, int]:
+        """Each whole word's id. Ids run from frequent to rare: a free word list of English."""
+        spaced = ((piece[1:], n) for n, piece in enumerate(self.pieces) if piece.startswith(" "))
+        return {word: n for word, n in spaced if word.isalpha()}
+
+    def digest(self) -> str:
+        vocabulary = sorted(self._bpe.get_vocab().items())
+        return hashlib.sha256(repr(vocabulary).encode()).hexdigest()[:16]
+
+    def save(self, folder: str) -> None:
+        self._bpe.save(str(Path(folder, "tokenizer.json")))
+
+
+def _load(folder: Path) -> tokenizers.Tokenizer:
+    if (folder / "tokenizer.json").exists():
+        return tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+    from transformers import AutoTokenizer  # Slow to import, and only old checkpoints need it.
+
+    return AutoTokenizer.from_pretrained(folder).backend_tokenizer
