@@ -4,7 +4,7 @@ import json
 import posixpath
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
-from typing import Any
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -13,7 +13,7 @@ from pipelines.store import files
 from pipelines.store.buckets import Buckets
 from pipelines.store.manifest import Part
 
-Rows = pa.Table | Iterable[Mapping[str, Any]]
+Rows: TypeAlias = pa.Table | Iterable[Mapping[str, Any]]
 
 # In a bucketed part's footer: the bucket of each row group.
 BUCKETS_KEY = b"whybeam.buckets"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import filter as matching
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,7 +20,7 @@ STAGING = "_staging"
 
 Columns = Sequence[str] | None
 # As for `pyarrow.parquet.read_table`: `[("split", "=", "train")]`, or an expression.
-Filters = list[Any] | pc.Expression | None
+Filters: TypeAlias = list[Any] | pc.Expression | None
 
 _BATCH_ROWS = 4096
 

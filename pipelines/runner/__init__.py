@@ -1,0 +1,5 @@
+"""Running a Beam graph: `with pipeline(runner, out) as p: ...`."""
+
+from pipelines.runner.launch import pipeline
+
+__all__ = ["pipeline"]

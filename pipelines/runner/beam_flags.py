@@ -1,0 +1,53 @@
+"""Beam's own flags, checked strictly: Beam itself only warns of one that it does not know."""
+
+import argparse
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NoReturn
+
+from apache_beam.options.pipeline_options import PipelineOptions, _BeamArgumentParser
+
+from pipelines.config import did_you_mean
+from pipelines.errors import UsageError
+
+
+class _Parser(_BeamArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"Beam's {message}.")
+
+
+def check(args: Sequence[str], ours: Iterable[str] = ()) -> None:
+    """Refuses what Beam does not know. `ours` are further flags to suggest."""
+    parser = _parser()
+    for arg in parser.parse_known_args(args)[1]:
+        if not arg.startswith("-"):
+            raise UsageError(f"Unexpected argument {arg!r}. A value follows its flag; see --help.")
+        flag = arg.partition("=")[0]
+        hint = did_you_mean(flag, [*ours, *parser._option_string_actions], "See --help.")
+        raise UsageError(f"Neither whybeam nor Beam has a flag {flag}. {hint}")
+
+
+def from_config(settings: Mapping[str, Any], source: str, ours: Iterable[str] = ()) -> list[str]:
+    """The flags that mean the same as these settings of a YAML file."""
+    known = [flag.removeprefix("--") for flag in _parser()._option_string_actions]
+    args = []
+    for name, value in settings.items():
+        if name not in known:
+            hint = did_you_mean(name, [*ours, *known], "Remove it.")
+            raise UsageError(f"{source}: neither whybeam nor Beam has a setting {name}. {hint}")
+        for one in value if isinstance(value, list) else [value]:
+            if one is True:
+                args.append(f"--{name}")
+            elif one is False:
+                args += [f"--no_{name}"] if f"no_{name}" in known else []
+            elif one is not None:
+                args.append(f"--{name}={json.dumps(one) if isinstance(one, dict) else one}")
+    return args
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(add_help=False, allow_abbrev=False)
+    # By name, as Beam does it: a class of the main module may be defined twice.
+    for options in {str(cls): cls for cls in PipelineOptions.__subclasses__()}.values():
+        options._add_argparse_args(parser)
+    return parser

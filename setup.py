@@ -1,0 +1,5 @@
+"""For Beam's `--setup_file`, which ships the package to workers. The rest is in pyproject.toml."""
+
+from setuptools import setup
+
+setup()
