@@ -1,0 +1,16 @@
+"""The options of the commands that read tables. Light, so that `--help` answers at once."""
+
+from dataclasses import dataclass
+
+from pipelines.options import option
+
+
+@dataclass(frozen=True, kw_only=True)
+class VerifyOptions:
+    path: str = option("a table, or a folder with tables below it", metavar="DIR")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportOptions:
+    table: str = option("the table's folder, such as out/explanations", metavar="TABLE")
+    to: str = option("the file to write: .csv, or .jsonl for JSON lines", metavar="FILE")
