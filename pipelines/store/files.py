@@ -1,8 +1,9 @@
 """Files at a local path or at a URL of an object store, such as gs://. Writes are atomic.
 
-Paths are taken literally: fsspec's `rm`, `copy`, `get` and `put` expand globs, and are avoided.
+Paths are taken literally, although fsspec's `rm`, `copy`, `get` and `put` would expand globs.
 """
 
+import glob
 import hashlib
 import json
 import os
@@ -102,7 +103,7 @@ def remove(path: str) -> None:
     """Removes a file or a whole folder, if it is there."""
     fs, inner = _locate(path)
     with suppress(FileNotFoundError):
-        if is_local(path):
+        if is_local(path) or not glob.has_magic(inner):
             fs.rm(inner, recursive=True)
         else:
             for file in fs.find(inner):
