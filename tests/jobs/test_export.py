@@ -1,0 +1,69 @@
+import csv
+import json
+from datetime import UTC, datetime
+
+import pyarrow as pa
+import pytest
+
+from pipelines.cli import main
+from pipelines.store import files
+from tests.tables import publish, rows
+
+ROW = {
+    "id": "007",
+    "text": 'crème, "brûlée"\nto go',
+    "score": -0.5,
+    "loss": float("nan"),
+    "kept": True,
+    "time": datetime(2024, 1, 31, tzinfo=UTC),
+    "phrases": ["dark malt", "head"],
+    "tokens": [0, 2],
+}
+
+
+def exported(tmp_path, name, content):
+    table = pa.Table.from_pylist(content)
+    publish(tmp_path / "t", table, schema=table.schema)
+    assert main(["export", str(tmp_path / "t"), "--to", str(tmp_path / name)]) == 0
+    with (tmp_path / name).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file) if name.endswith("csv") else map(json.loads, file))
+
+
+def test_json_lines(tmp_path):
+    expected = {**ROW, "loss": None, "time": "2024-01-31T00:00:00+00:00"}
+    assert exported(tmp_path, "a.jsonl", [ROW]) == [expected]
+
+
+def test_csv(tmp_path):
+    full, empty = exported(tmp_path, "a.csv", [ROW, dict.fromkeys(ROW)])
+    assert full == {
+        **ROW,
+        "score": "-0.5",
+        "loss": "",
+        "kept": "true",
+        "time": "2024-01-31T00:00:00+00:00",
+        "phrases": "dark malt|head",
+        "tokens": "[0, 2]",
+    }
+    assert set(empty.values()) == {""}
+
+
+def test_no_csv_cell_is_a_formula(tmp_path):
+    formulas, harmless = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\tx", " =1"], ["-5", "a=b"]
+    found = exported(tmp_path, "a.csv", [{"=a": text, "b": [text]} for text in formulas + harmless])
+    expected = [f"'{text}" for text in formulas] + harmless
+    assert found == [{"'=a": text, "b": text} for text in expected]
+
+
+@pytest.mark.parametrize(("to", "message"), [("a.xlsx", ".csv or .jsonl"), ("t/a.csv", "inside")])
+def test_a_wrong_target_is_refused(tmp_path, capsys, to, message):
+    publish(tmp_path / "t", rows(1))
+    assert main(["export", str(tmp_path / "t"), "--to", str(tmp_path / to)]) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_a_damaged_table_leaves_the_last_export(tmp_path):
+    files.remove(publish(tmp_path / "t", rows(1), rows(2)).part_path("00001"))
+    (tmp_path / "a.csv").write_text("old")
+    assert main(["export", str(tmp_path / "t"), "--to", str(tmp_path / "a.csv")]) == 2
+    assert (tmp_path / "a.csv").read_text() == "old"

@@ -1,0 +1,48 @@
+import pytest
+from apache_beam.runners.portability.fn_api_runner import FnApiRunner
+
+from pipelines.errors import UsageError
+from pipelines.options import Runner
+from pipelines.runner.configs import cores, new_pipeline
+
+
+def options(**runner):
+    return new_pipeline(Runner(**runner)).options.get_all_options()
+
+
+@pytest.mark.parametrize("args", [[], ["--runner=DirectRunner"], ["--runner", "direct"]])
+def test_a_local_run_never_goes_to_prism(args):
+    assert type(new_pipeline(Runner(beam_args=args)).runner) is FnApiRunner
+
+
+def test_flags_beat_the_runner_config(tmp_path):
+    path = tmp_path / "mine.yaml"
+    path.write_text(
+        "workers: 5\njob_name: a\nregion: r\nexperiments: [x, y]\nuse_public_ips: false"
+    )
+    found = options(runner_config=str(path), beam_args=["--job_name=b"])
+    assert (found["direct_num_workers"], found["job_name"], found["region"]) == (5, "b", "r")
+    assert found["experiments"][:2] == ["x", "y"]
+    assert found["use_public_ips"] is False
+    assert options(runner_config=str(path), workers=3)["direct_num_workers"] == 3
+
+
+def test_workers_default_to_beams_flag_and_then_to_the_cores():
+    assert options(beam_args=["--direct_num_workers=7"])["direct_num_workers"] == 7
+    assert options()["direct_num_workers"] == cores()
+
+
+@pytest.mark.parametrize(
+    ("runner", "message"),
+    [
+        (Runner(workers=0), "--workers must be"),
+        (Runner(runner_config="drect"), "Did you mean direct?"),
+        (Runner(beam_args=["--runner=DaskRunner"]), "only the last branch"),
+        (Runner(beam_args=["--runner=Nonesuch"]), "Cannot use --runner=Nonesuch"),
+        (Runner(beam_args=["--projetc=p"]), "Did you mean --project?"),
+        (Runner(beam_args=["--num_workers=many"]), "--num_workers: invalid int"),
+    ],
+)
+def test_a_mistake_is_named(runner, message):
+    with pytest.raises(UsageError, match=message):
+        new_pipeline(runner)

@@ -1,0 +1,71 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from pipelines.errors import UsageError
+from pipelines.store import files
+
+
+def test_json_round_trips_into_new_folders(root):
+    path = files.join(root, "a", "b.json")
+    files.write_json(path, {"dish": "crème brûlée", "name": "caf\udce9"})
+    assert files.read_json(path) == {"dish": "crème brûlée", "name": "caf\udce9"}
+
+
+def test_a_failed_write_leaves_the_old_content_and_nothing_else(root):
+    def fail():
+        with files.open_file(f"{root}/file", "w") as file:
+            file.write("new")
+            raise KeyError
+
+    files.write_bytes(f"{root}/file", b"old")
+    with pytest.raises(KeyError):
+        fail()
+    assert files.read_bytes(f"{root}/file") == b"old"
+    assert files.names(root) == ["file"]
+
+
+def test_remove_takes_its_path_literally_and_may_find_nothing(root):
+    names = ["a/x", "ab/x", "[a]/deep/x"]
+    for name in names:
+        files.write_bytes(f"{root}/{name}", b"")
+    files.remove(f"{root}/[a]")
+    files.remove(f"{root}/a*")
+    assert [files.exists(f"{root}/{name}") for name in names] == [True, True, False]
+    files.remove(f"{root}/a")
+    assert [files.exists(f"{root}/{name}") for name in names] == [False, True, False]
+
+
+def test_link_copies_where_there_are_no_hard_links(tmp_path, monkeypatch):
+    def unsupported(source, target):
+        raise PermissionError
+
+    monkeypatch.setattr(os, "link", unsupported)
+    (tmp_path / "a").write_text("rows")
+    files.link(f"{tmp_path}/a", f"{tmp_path}/b")
+    assert (tmp_path / "b").read_text() == "rows"
+
+
+def test_a_folder_goes_there_and_back_and_the_copy_follows_changes(root, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    files.write_bytes(f"{tmp_path}/model/tokenizer/vocab", b"one")
+    files.copy_in(f"{tmp_path}/model", root)
+    copy = files.local_copy(root)
+    assert Path(copy, "tokenizer/vocab").read_bytes() == b"one"
+    assert files.local_copy(root) == copy
+
+    files.write_bytes(f"{root}/tokenizer/vocab", b"other")
+    assert Path(files.local_copy(root), "tokenizer/vocab").read_bytes() == b"other"
+
+
+def test_an_unknown_protocol_is_a_usage_error():
+    with pytest.raises(UsageError, match="gs://"):
+        files.exists("nonesuch://bucket/table")
+
+
+def test_the_store_imports_neither_beam_nor_torch():
+    code = "import sys, pipelines.store.draft; print({'apache_beam', 'torch'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
