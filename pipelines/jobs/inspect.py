@@ -34,9 +34,11 @@ def inspect(options: InspectOptions) -> None:
         file=sys.stderr,
     )
     if read and rejected / read > options.read.max_reject_rate:
+        commonest = tally.rejected.most_common(1)[0][0]
         raise ThresholdError(
             f"{rejected:,} of {read:,} records ({rejected / read:.1%}) were rejected, more than "
-            f"--max-reject-rate {options.read.max_reject_rate:g}. Mend them, or raise the limit."
+            f"--max-reject-rate {options.read.max_reject_rate:g}, most often as {commonest}. "
+            "Mend them, or raise the limit."
         )
 
 

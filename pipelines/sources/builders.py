@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
 from pipelines.sources.datasets.beer import UPDATE_STAMP
@@ -35,7 +36,7 @@ def review(fields: Fields, layout: Layout) -> Review:
     scale = as_rating(fields.get("rating_max"), "rating_max")[0] or layout.rating_max
     rating, rating_max = _score(fields, "rating", scale, layout)
     return Review(
-        review_id=_id(fields, "review_id") or _hash(user, item, time and time.isoformat(), text),
+        review_id=_id(fields, "review_id") or _hash(user, item, time, text),
         user_id=user,
         item_id=item,
         text=text,
@@ -132,5 +133,6 @@ def _members(prefix: str, fields: Fields, layout: Layout) -> list[str]:
     return [field.removeprefix(prefix) for field in named if field.startswith(prefix)]
 
 
-def _hash(*parts: str | None) -> str:
-    return hashlib.blake2b(json.dumps(parts).encode(), digest_size=10).hexdigest()
+def _hash(*parts: str | datetime | None) -> str:
+    content = json.dumps(parts, default=datetime.isoformat)
+    return hashlib.blake2b(content.encode(), digest_size=10).hexdigest()

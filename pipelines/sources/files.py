@@ -21,6 +21,7 @@ _MAGIC = {
     "bz2": tuple(b"BZh%d" % level for level in range(1, 10)),
     "zstd": (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"),  # pzstd starts with a skippable frame
 }
+_DAMAGE = (OSError, EOFError, UnicodeError, zipfile.BadZipFile, zlib.error, pa.ArrowException)
 _CHUNK = 1 << 20
 
 
@@ -47,9 +48,9 @@ class File:
         try:
             with filesystem.open(path, "rb") as stream:
                 yield _open_member(stream, self.member) if self.member else stream
-        except (FileNotFoundError, PermissionError) as error:
-            raise UsageError(f"{self.name} cannot be opened: {error}") from error
-        except (OSError, EOFError, zipfile.BadZipFile, zlib.error, pa.ArrowInvalid) as error:
+        except (FileNotFoundError, PermissionError, ConnectionError, TimeoutError) as error:
+            raise UsageError(f"{self.name} cannot be read: {error}") from error
+        except _DAMAGE as error:
             raise self.damaged(str(error)) from error
 
     @contextmanager

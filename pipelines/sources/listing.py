@@ -19,7 +19,7 @@ _NOT_DATA = re.compile(
     r"[_.]|~\$|(readme|licen[cs]e)(\.\w+)?$|thumbs\.db$|desktop\.ini$|.*multistream-index", re.I
 )
 _ARCHIVE_SUFFIXES = (".gz", ".bz2", ".zst", ".zip")
-_ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
+_ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # the others unpack in unbounded memory
 
 
 def list_files(paths: Sequence[str]) -> list[File]:

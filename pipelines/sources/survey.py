@@ -98,8 +98,7 @@ def _layout(
     default_item = None if "item_id" in found else options.default_item or dataset.default_item
     excused = {
         "item_id": kind == "reviews" and default_item,
-        "text": dataset.omits_empty_text
-        or (kind == "reviews" and dataset.comments_stand_in_for_text),
+        "text": sum(field.startswith("comments.") for field in found) > 1,  # they stand in
     }
     for field in _REQUIRED[kind]:
         if headers and field not in found and not excused.get(field):
@@ -119,6 +118,8 @@ def _kind_of(headers: list[str], dataset: Dataset, options: ReadOptions) -> Kind
         return "reviews"
     if "text" in fields("documents"):
         return "reviews" if "item_id" in fields("reviews") else "documents"
+    if fields("pairs") & {"keyphrases", "aspect_id"}:
+        return "pairs"
     # A column that a pairs file has no use for is more likely a text under an unknown name.
     return "pairs" if len(fields("pairs")) == len(list(filter(None, headers))) else "reviews"
 

@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import IO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -45,11 +46,12 @@ def group_sizes(file: File) -> list[int]:
 @contextmanager
 def _open(file: File) -> Iterator[pq.ParquetFile]:
     with ExitStack() as stack:
+        stream: IO[bytes]
         if file.compression or file.member:  # Parquet needs to seek
             stream = stack.enter_context(tempfile.TemporaryFile())
             shutil.copyfileobj(stack.enter_context(file.open()), stream)
         else:
-            stream = stack.enter_context(file.open_stored())  # type: ignore[arg-type]
+            stream = stack.enter_context(file.open_stored())
         yield pq.ParquetFile(
             stream, buffer_size=1 << 20, pre_buffer=False, page_checksum_verification=True
         )

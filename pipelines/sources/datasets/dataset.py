@@ -18,6 +18,5 @@ class Dataset:
     zero_is_unrated: bool = False
     default_item: str | None = None
     omits_empty_text: bool = False
-    comments_stand_in_for_text: bool = False
     # Removes the site's own additions from a field's text, before it is cleaned.
     tidy: Callable[[str, str], str] = lambda _field, text: text

@@ -31,6 +31,5 @@ PCMAG = Dataset(
         "text": (*NAMES["reviews"]["text"], "longreview fullreview", "description"),
         **{f"comments.{tone}": (names,) for tone, names in _COMMENTS.items()},
     },
-    comments_stand_in_for_text=True,
     tidy=_tidy,
 )

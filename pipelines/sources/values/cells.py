@@ -13,7 +13,7 @@ from pipelines.sources.records import Malformed
 
 # Only numbers and dates can be missing in these ways: "NA" is a fine id.
 _MISSING = {"", "n/a", "na", "n.a.", "#n/a", "nan", "nat", "none", "null", "\\n", "-", "\u2014"}
-_NUMBER = r"\d{1,9}(?:[.,]\d*)?|[.,]\d+"
+_NUMBER = r"\d{1,9}(?:[.,]\d*)?(?:e[-+]?\d\d?)?|[.,]\d+"
 _RATING = re.compile(
     rf"([-+]?(?:{_NUMBER}))\s*(?:stars?|points?|★)?\s*"
     rf"(?:(?:/|out of|of)\s*({_NUMBER})\s*(?:stars?|points?)?|(%))?",

@@ -16,6 +16,8 @@ _INLINE_TAG = re.compile(
     rf"{_ATTRIBUTES}>",
     re.I,
 )
+# One character misread becomes two or more. Asking ftfy about every accent halves the speed.
+_MAYBE_MOJIBAKE = re.compile(r"[^\x00-\x7f]{2}|[ÂÃ] ")
 _TERMINAL_ESCAPE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\ufffc]"
@@ -30,6 +32,7 @@ def clean(text: str) -> str:
         text = _INLINE_TAG.sub("", _BREAK_TAG.sub("\n", text))
     if not text.isascii():
         text = "\n".join(map(_mend_encoding, ftfy.fixes.fix_surrogates(text).split("\n")))
+        text = ftfy.fixes.uncurl_quotes(text)  # phones curl them, and keyboards do not
     if not text.isprintable():
         text = _INVISIBLE.sub("", _TERMINAL_ESCAPE.sub("", text))
     lines = (" ".join(line.split()) for line in text.splitlines())
@@ -37,4 +40,4 @@ def clean(text: str) -> str:
 
 
 def _mend_encoding(line: str) -> str:
-    return line if line.isascii() else ftfy.fix_encoding(line)
+    return ftfy.fix_encoding(line) if _MAYBE_MOJIBAKE.search(line) else line

@@ -10,9 +10,13 @@ from mwparserfromhell.wikicode import Wikicode
 from pipelines.sources.limits import MAX_DEPTH, too_deep
 from pipelines.sources.records import Malformed
 
-# Citations are half of a page's markup, and the parser is slow to build what we would drop.
+# These two are most of a page's markup, and the parser is slow to build what we would drop.
+_FLAT_TEMPLATE = re.compile(r"(?<!\{)\{\{[^{}]*+\}\}")
 _REFERENCE = re.compile(r"<ref\b[^<>]*+(?:(?<=/)>|>(?:[^<]++|<(?!/?ref\b))*+</ref\s*>)", re.I)
-_BRACKETS = re.compile(r"(\{\{|\[\[)|\}\}|\]\]")
+_BRACKETS = re.compile(
+    r"(\{\{|\{\||\[|<!--|<(?!(?:br|hr|p|li|dd|dt|td|th|tr)\b)[a-z])"  # those tags need no end
+    r"|\}\}|\|\}|\]|-->|</|/>"
+)
 _NOT_PROSE_TAGS = {
     *("ref", "references", "table", "gallery", "imagemap", "timeline", "graph", "mapframe"),
     *("math", "chem", "score", "source", "syntaxhighlight", "pre", "includeonly", "hiero"),
@@ -26,9 +30,10 @@ _HOLLOW_BRACKETS = re.compile(r" ?\([ ,;:]*+\)|(?<=\()[ ,;:]++")
 
 def prose_of(wikitext: str) -> str:
     _check_depth(wikitext)
+    wikitext = _FLAT_TEMPLATE.sub("", _REFERENCE.sub("", wikitext))
     try:
         # Quotes are left to a regex: one unbalanced pair makes the parser give up on a table.
-        code = mwparserfromhell.parse(_REFERENCE.sub("", wikitext), skip_style_tags=True)
+        code = mwparserfromhell.parse(wikitext, skip_style_tags=True)
         text = "".join(_prose(code))
     except (mwparserfromhell.parser.ParserError, RecursionError) as error:
         raise Malformed("bad_wikitext", str(error)) from None
@@ -49,7 +54,7 @@ def _prose(code: Wikicode) -> Iterator[str]:
 
 
 def _check_depth(wikitext: str) -> None:
-    """The parser backtracks over each bracket that is left open."""
+    """The parser backtracks over each bracket or tag left open, in quadratic time."""
     depth = 0
     for bracket in _BRACKETS.finditer(wikitext):
         depth = depth + 1 if bracket[1] else max(depth - 1, 0)
