@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, dataclass, field
 from typing import Any, Literal
 
+Precision = Literal["auto", "fp32", "bf16"]
+
 
 def option(help: str, default: Any = MISSING, *, metavar: str | None = None) -> Any:
     """A field that is also a flag. Without a default, the flag is required."""

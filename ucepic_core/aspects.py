@@ -1,5 +1,7 @@
 """Aspects: clusters of keyphrases, found by k-means on their embeddings."""
 
+import hashlib
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +15,7 @@ from ucepic_core.words import EMPTY_WORDS
 
 Encoder = Callable[[Sequence[str]], np.ndarray]
 
+_PART = re.compile(r"[\w'-]+|[^\w\s]")
 _MAX_PHRASES = 10_000
 _CANDIDATE_COUNTS = (4, 6, 8, 10, 12, 16, 20, 24, 32)
 # Fewer phrases than this make a list of synonyms, not an aspect.
@@ -35,11 +38,27 @@ class Aspects:
     def __len__(self) -> int:
         return len(self.members)
 
+    def digest(self) -> str:
+        """Equal where the same ids mean the same aspects, whichever phrases they hold."""
+        centroids = np.array([aspect.centroid for aspect in self.members], dtype=np.float32)
+        return hashlib.sha256(centroids.tobytes()).hexdigest()[:16]
+
     def of(self, phrase: str) -> int | None:
         """A phrase's aspect. An unseen one takes that of its longest known ending."""
         parts = phrase.lower().split()
         endings = (" ".join(parts[n:]) for n in range(len(parts)))
         return next((self._index[ending] for ending in endings if ending in self._index), None)
+
+    def find(self, text: str) -> dict[str, int]:
+        """The known phrases in a text, the longest at each place, with their aspects."""
+        parts, found, start = _PART.findall(text.lower()), {}, 0
+        while start < len(parts):
+            runs = (" ".join(parts[start : start + size]) for size in range(5, 0, -1))
+            phrase = next((run for run in runs if run in self._index), None)
+            if phrase:
+                found[phrase] = self._index[phrase]
+            start += len(phrase.split()) if phrase else 1
+        return found
 
     @cached_property
     def _index(self) -> dict[str, int]:

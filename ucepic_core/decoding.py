@@ -1,5 +1,6 @@
 """Insertion decoding in batches: predict the counts, insert masks, fill them, and repeat."""
 
+import math
 import random
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,14 +10,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ucepic_core.counts import likeliest_counts
 from ucepic_core.model import UCEpic
 from ucepic_core.packing import NO_ASPECT, Row, Text
 from ucepic_core.recipe import Decoding
 from ucepic_core.seeds import seeded
 from ucepic_core.stages import insert_masks
 from ucepic_core.tokenizer import Tokenizer
+from ucepic_core.words import FUNCTION_WORDS, stem
 
-_COUNT_DRAWS = 12
+_Choice = tuple[float, int]  # a log-probability and its token
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +31,7 @@ class Prompt:
     vocabulary: Collection[int] | None = None
     # A phrase in lower case cannot start a sentence, and it may not be changed.
     needs_opening: bool = False
-    # The range that sampled counts aim for, in tokens.
+    # The range of the text's length, in tokens.
     length: tuple[int, int] = (1, 64)
     seed: int = 0
 
@@ -36,18 +39,21 @@ class Prompt:
 @dataclass(kw_only=True)
 class Candidate:
     prompt: int
-    rng: random.Random | None  # None is greedy
+    # The candidates of a prompt start from its likeliest counts, its second likeliest, and so on.
+    rank: int
+    rng: random.Random
     tokens: list[int]
     # For each token: 0 if free, 1 if it ends a given phrase, 2 if it is inside one.
     given: list[int]
     stages: list[list[int]] = field(default_factory=list)
     # Of each written token, among all tokens: a word forced by the vocabulary shows here.
     log_probs: list[float] = field(default_factory=list)
-    # The model's belief that nothing is missing, when it last looked.
-    stop_probability: float = 0.0
+    count_log_prob: float = 0.0
 
 
 _FREE, _PHRASE_END, _INSIDE_PHRASE = 0, 1, 2
+# Kept beyond `top_k`, for when the best would repeat a word.
+_SPARE_TOKENS = 7
 
 
 def decode(
@@ -85,19 +91,26 @@ class _Batch:
     def __init__(
         self, model: UCEpic, tokenizer: Tokenizer, prompts: Sequence[Prompt], settings: Decoding
     ) -> None:
-        self.model, self.tokenizer, self.prompts, self.settings = model, tokenizer, prompts, settings
+        self.model, self.tokenizer, self.prompts, self.settings = (
+            model,
+            tokenizer,
+            prompts,
+            settings,
+        )
         self.forbidden = self._forbidden().to(model.device)
         self.continuations = torch.zeros(model.config.vocab_size, dtype=torch.bool)
         self.continuations[list(tokenizer.continuations)] = True
         self.continuations = self.continuations.to(model.device)
-        rows = [Row(references=p.references, aspects=sorted({NO_ASPECT, p.aspect})) for p in prompts]
+        rows = [
+            Row(references=p.references, aspects=sorted({NO_ASPECT, p.aspect})) for p in prompts
+        ]
         self.prefix = None if model.config.joint_attention else model.encode_prefix(rows)
 
     def run(self) -> list[Candidate]:
         everyone = [
-            self._start(n, draw)
+            self._start(n, rank)
             for n in range(len(self.prompts))
-            for draw in range(self.settings.candidates)
+            for rank in range(self.settings.candidates)
         ]
         growing = everyone
         for _ in range(self.settings.max_stages):
@@ -110,23 +123,29 @@ class _Batch:
                 candidate.stages.append(list(candidate.tokens))
         return everyone
 
-    def _start(self, n: int, draw: int) -> Candidate:
+    def _start(self, n: int, rank: int) -> Candidate:
         prompt = self.prompts[n]
         tokens, given = [self.tokenizer.bos], [_FREE]
         for phrase in prompt.phrases:
             tokens += phrase
             given += [*[_INSIDE_PHRASE] * (len(phrase) - 1), _PHRASE_END]
         tokens.append(self.tokenizer.eos)
-        rng = seeded(prompt.seed, draw) if draw else None
-        return Candidate(prompt=n, rng=rng, tokens=tokens, given=[*given, _FREE], stages=[tokens])
+        return Candidate(
+            prompt=n,
+            rank=rank,
+            rng=seeded(prompt.seed, rank),
+            tokens=tokens,
+            given=[*given, _FREE],
+            stages=[tokens],
+        )
 
     def _insert(self, candidates: list[Candidate]) -> list[Candidate]:
         """Inserts one stage's masks, and returns the candidates that got any."""
         hidden, starts = self._encode(candidates)
-        probabilities = self.model.insertion_logits(hidden).softmax(-1).cpu().numpy()
+        log_probs = _log_softmax(self.model.insertion_logits(hidden)).cpu().numpy()
         growing = []
         for candidate, start in zip(candidates, starts, strict=True):
-            gaps = probabilities[start : start + len(candidate.tokens) - 1]
+            gaps = log_probs[start : start + len(candidate.tokens) - 1].copy()
             counts = [*self._counts(candidate, gaps), 0]
             if any(counts):
                 candidate.tokens = insert_masks(candidate.tokens, counts, self.tokenizer.mask)
@@ -134,28 +153,22 @@ class _Batch:
                 growing.append(candidate)
         return growing
 
-    def _counts(self, candidate: Candidate, gaps: np.ndarray) -> list[int]:
-        prompt = self.prompts[candidate.prompt]
-        open_gaps = np.array(candidate.given[:-1]) != _INSIDE_PHRASE
-        candidate.stop_probability = float(gaps[open_gaps, 0].prod())
-        weights = np.nan_to_num(gaps.astype(np.float64)) + 1e-12
-        weights[~open_gaps, 1:] = 0
-        length = len(candidate.tokens) - 2
-        if len(candidate.stages) == 1 and (prompt.needs_opening or not length):
-            weights[0, 0] = 0
+    def _counts(self, candidate: Candidate, log_probs: np.ndarray) -> list[int]:
+        prompt, given = self.prompts[candidate.prompt], np.array(candidate.given[:-1])
+        length, stage = len(candidate.tokens) - 2, len(candidate.stages)
         shortest, longest = prompt.length
-        counts = weights.argmax(axis=1)
-        # A text that is long enough stops where the model would; only shorter ones explore.
-        if candidate.rng and (length < shortest or counts.any() or len(candidate.stages) == 1):
-            weights **= 1 / self.settings.count_temperature
-            cumulative = weights.cumsum(axis=1) / weights.sum(axis=1, keepdims=True)
-            for _ in range(_COUNT_DRAWS if length else 1):
-                draws = np.array([candidate.rng.random() for _ in gaps])
-                counts = (cumulative < draws[:, None]).sum(axis=1)
-                if shortest <= length + counts.sum() <= longest:
-                    break
-        room = max(longest - length, 0)
-        return np.diff(np.minimum(counts.cumsum(), room), prepend=0).tolist()
+        log_probs[given == _INSIDE_PHRASE, 1:] = -np.inf
+        least = 0 if length else 1
+        if length and stage == (1 if prompt.phrases else 2):
+            # The stage that builds a sentence around the phrases: none may touch the next.
+            log_probs[given == _PHRASE_END, 0] = -np.inf
+            if prompt.needs_opening:
+                log_probs[0, 0] = -np.inf
+            least = max(shortest - length, self.settings.min_new_tokens)
+        rank = candidate.rank if stage == 1 else 0
+        counts = likeliest_counts(log_probs, least, longest - length, rank)
+        candidate.count_log_prob += float(log_probs[range(len(counts)), counts].clip(-30).sum())
+        return counts
 
     def _fill(self, candidates: list[Candidate]) -> None:
         hidden, starts = self._encode(candidates)
@@ -169,34 +182,45 @@ class _Batch:
             [(at, c.prompt, c.given[n - 1] == _PHRASE_END) for c, n, at in masks],
             device=hidden.device,
         ).T
-        log_probs = self.model.token_logits(hidden[index]).log_softmax(-1).nan_to_num_(-1e4)
+        log_probs = _log_softmax(self.model.token_logits(hidden[index]))
         # A piece of a word right after a given phrase would make another phrase of it.
         forbidden = self.forbidden[owners] | (after_phrase.bool()[:, None] & self.continuations)
-        top = log_probs.masked_fill_(forbidden, -torch.inf).topk(self.settings.top_k)
-        scores, tokens = top.values.tolist(), top.indices.tolist()
+        top = log_probs.masked_fill_(forbidden, -torch.inf).topk(
+            self.settings.top_k + _SPARE_TOKENS
+        )
+        choices = [
+            list(zip(*row, strict=True))
+            for row in zip(top.values.tolist(), top.indices.tolist(), strict=True)
+        ]
         # Neighbouring masks have consecutive indices, so each gap is one group.
         for _, gap in groupby(range(len(masks)), key=lambda m: masks[m][2] - m):
             chosen = list(gap)
+            candidate = masks[chosen[0]][0]
             if self.settings.fill == "confident":
-                chosen = [max(chosen, key=lambda m: scores[m][0])]
+                chosen = [max(chosen, key=lambda m: self._usable(candidate, choices[m])[0][0])]
             for m in chosen:
-                candidate, n, _ = masks[m]
-                pick = self._pick(candidate, scores[m])
-                candidate.tokens[n] = tokens[m][pick]
-                candidate.log_probs.append(scores[m][pick])
+                usable = self._usable(candidate, choices[m])
+                weights = [math.exp(log_prob - usable[0][0]) for log_prob, _ in usable]
+                log_prob, token = candidate.rng.choices(usable, weights)[0]
+                candidate.tokens[masks[m][1]] = token
+                candidate.log_probs.append(log_prob)
 
-    def _pick(self, candidate: Candidate, scores: list[float]) -> int:
-        if candidate.rng is None or not self.settings.token_temperature:
-            return 0
-        weights = np.exp((np.array(scores) - scores[0]) / self.settings.token_temperature)
-        return candidate.rng.choices(range(len(scores)), weights.tolist())[0]
+    def _usable(self, candidate: Candidate, choices: list[_Choice]) -> list[_Choice]:
+        """The `top_k` best. Insertion loves to say a word twice, so those come last."""
+        usable = [choice for choice in choices if choice[0] > -math.inf]
+        if not self.settings.repeat_words:
+            said = {self._word(token) for token in candidate.tokens} - {None}
+            usable = [choice for choice in usable if self._word(choice[1]) not in said] or usable
+        return usable[: self.settings.top_k]
+
+    def _word(self, token: int) -> str | None:
+        piece = self.tokenizer.pieces[token].lower()
+        whole = piece.startswith(" ") and len(piece) > 3 and piece[1:] not in FUNCTION_WORDS
+        return stem(piece[1:]) if whole else None
 
     def _encode(self, candidates: list[Candidate]) -> tuple[Tensor, list[int]]:
         """Hidden states, and where each candidate's start. Equal candidates are encoded once."""
         keys = [(c.prompt, Text(tuple(c.tokens), self._aspect(c))) for c in candidates]
-        return self._encode_texts(keys)
-
-    def _encode_texts(self, keys: list[tuple[int, Text]]) -> tuple[Tensor, list[int]]:
         distinct = list(dict.fromkeys(keys))
         offsets = accumulate((len(text.tokens) for _, text in distinct), initial=0)
         start = dict(zip(distinct, offsets, strict=False))
@@ -225,3 +249,7 @@ class _Batch:
                 row[list(prompt.vocabulary)] = False
         forbidden[:, self.tokenizer.special] = True
         return forbidden
+
+
+def _log_softmax(logits: Tensor) -> Tensor:
+    return logits.log_softmax(-1).nan_to_num_(-1e4, neginf=-1e4)

@@ -11,13 +11,14 @@ from ucepic_core.recipe import Examples
 from ucepic_core.references import Evidence, nearest, other_evidence, reference_tokens
 from ucepic_core.seeds import seeded
 from ucepic_core.stages import MAX_INSERTION, Stage, first_stage, make_chain
-from ucepic_core.style import is_publishable
+from ucepic_core.style import has_subject, is_publishable
 from ucepic_core.tokenizer import Tokenizer
-from ucepic_core.words import find_phrase
+from ucepic_core.words import content_stems, find_phrase
 
 # How often a chain ends in one, two and three phrases, where the text has that many.
-_PHRASE_COUNT_WEIGHTS = (0.15, 0.35, 0.5)
-_MIN_TARGET_TOKENS = 6
+_PHRASE_COUNT_WEIGHTS = (0.12, 0.28, 0.6)
+_MIN_TARGET_TOKENS = 8
+_FREE_WORDS = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +45,8 @@ class ExampleMaker:
         for n, target in enumerate(self._targets(review)):
             for repeat in range(self.settings.chains_per_text):
                 rng = seeded(self.seed, review.review_id, n, repeat)
-                yield self._example(target, user, others, rng)
+                if example := self._example(target, user, others, rng):
+                    yield example
 
     def _targets(self, review: ParsedReview) -> list[Sentence]:
         texts = list(review.sentences)
@@ -54,15 +56,21 @@ class ExampleMaker:
             phrases = tuple(phrase for text in texts for phrase in text.keyphrases)
             texts = [Sentence(" ".join(text.text for text in texts), phrases)]
         limit = self.settings.max_target_tokens
-        return [t for t in texts if _MIN_TARGET_TOKENS <= len(self.tokenizer.encode(t.text)) <= limit]
+        return [
+            t for t in texts if _MIN_TARGET_TOKENS <= len(self.tokenizer.encode(t.text)) <= limit
+        ]
 
     def _example(
         self, target: Sentence, user: Sequence[str], item: Sequence[Evidence], rng: random.Random
-    ) -> Example:
+    ) -> Example | None:
         tokens = self.tokenizer.encode(target.text)
         located = self._locate(target, tokens)
         ends_in_phrases = located and rng.random() < self.settings.phrase_chains
         kept = self._choose(located, rng) if ends_in_phrases else []
+        invented = len(content_stems(target.text)) - sum(len(content_stems(p)) for p, _ in kept)
+        invented += not has_subject(target.text)
+        if kept and rng.random() > self.settings.invention_discount ** (invented - _FREE_WORDS):
+            return None
         chain = make_chain(
             tokens,
             keep={n for _, span in kept for n in span},

@@ -36,4 +36,6 @@ def initialise(
         "insertion_head.weight": torch.zeros(counts, config.hidden_size),
         "insertion_head.bias": -torch.arange(1.0, counts + 1).log() * 2,
     }
-    return UCEpic.from_weights(config, {k: v.float().clone() for k, v in {**fresh, **weights}.items()})
+    return UCEpic.from_weights(
+        config, {k: v.float().clone() for k, v in {**fresh, **weights}.items()}
+    )

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, pstdev
+from typing import Any, Self
 
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
@@ -32,8 +33,13 @@ class Word:
 @dataclass(frozen=True)
 class Lexicon:
     entries: Mapping[str, Word]
-    # How many people wrote each phrase of several words, where that is more than one.
+    # How many people wrote each plain keyphrase, where that is more than one.
     phrases: Mapping[str, int]
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        entries = {word: Word(**entry) for word, entry in stored["entries"].items()}
+        return cls(entries, stored["phrases"])
 
     def __getitem__(self, word: str) -> Word:
         return self.entries.get(word) or Word()
@@ -41,7 +47,9 @@ class Lexicon:
     def is_generic(self, word: str) -> bool:
         """Whether the word fits nearly any item, so that using it claims nothing."""
         entry = self[word]
-        return word in FUNCTION_WORDS or (entry.reviews >= _PRIOR_REVIEWS and entry.specificity < _SPECIFIC)
+        return word in FUNCTION_WORDS or (
+            entry.reviews >= _PRIOR_REVIEWS and entry.specificity < _SPECIFIC
+        )
 
     def specificity(self, phrase: str) -> float:
         named = [word for word in words(phrase) if word not in EMPTY_WORDS]
@@ -78,7 +86,7 @@ def build_lexicon(reviews: Sequence[ParsedReview], ranks: Mapping[str, int]) -> 
         for word in sorted(plain | polarity.keys())
     }
     written = {(p.lower(), r.user_id or r.review_id) for r in reviews for p in r.keyphrases}
-    writers = Counter(phrase for phrase, _ in written if " " in phrase)
+    writers = Counter(phrase for phrase, _ in written if plain.issuperset(words(phrase)))
     return Lexicon(entries, {phrase: n for phrase, n in sorted(writers.items()) if n > 1})
 
 
@@ -137,7 +145,9 @@ def _specificity(reviews: Sequence[ParsedReview]) -> dict[str, float]:
     for word, count in mentions.items():
         base = count / len(reviews)
         prior = min(3.0, 1 + 0.02 / base)
-        lifts[word] = (repeats[word] / base + prior * _PRIOR_REVIEWS) / (trials[word] + _PRIOR_REVIEWS)
+        lifts[word] = (repeats[word] / base + prior * _PRIOR_REVIEWS) / (
+            trials[word] + _PRIOR_REVIEWS
+        )
     return {word: math.log(lift) for word, lift in lifts.items()}
 
 

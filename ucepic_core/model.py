@@ -66,7 +66,12 @@ class Layer(nn.Module):
         q, k, v = grid.view(rows, width, 3, self.heads, -1).permute(2, 0, 3, 1, 4).unbind()
         if cached is not None:
             k, v = torch.cat([cached[0], k], dim=2), torch.cat([cached[1], v], dim=2)
-        y = _attend(q, k, v, visible).transpose(1, 2).reshape(rows * width, -1).index_select(0, batch.cells)
+        y = (
+            _attend(q, k, v, visible)
+            .transpose(1, 2)
+            .reshape(rows * width, -1)
+            .index_select(0, batch.cells)
+        )
         x = self.attention_norm(x + self.dropout(self.attention_out(y)))
         return self.norm(x + self.dropout(self.down(F.gelu(self.up(x))))), (k, v)
 

@@ -52,7 +52,9 @@ class Packed:
 
     def visibility(self, prefix_groups: Tensor | None = None) -> Tensor:
         """[B, 1, L, P + L]: whether each token sees each of the cached tokens and its row's."""
-        groups = self.groups if prefix_groups is None else torch.hstack([prefix_groups, self.groups])
+        groups = (
+            self.groups if prefix_groups is None else torch.hstack([prefix_groups, self.groups])
+        )
         keys = groups[:, None, None, :]
         shared = keys != _PADDING if self.joint else keys == _REFERENCES
         own = keys == self.groups[:, None, :, None]

@@ -19,6 +19,8 @@ _EVIDENCE_SENTENCES = 3
 # Keeps users with the same tastes from all getting the same plan.
 _VARIETY = 0.6
 _MAX_PLANS = 6
+# Phrases that a reviewer joined in a whole sentence are the easiest to join again.
+_WHOLE_SENTENCE = 0.4
 _CLAUSE_BREAK = re.compile(r"[;:()]|\.{2,}| - |(?=\b(?:but|though|although|however)\b)", re.I)
 
 
@@ -92,8 +94,11 @@ class ItemPlanner:
             if best:
                 # Each further phrase counts for less, so one fine phrase beats three weak ones.
                 score = sum(worth[f] * 0.6**n for n, f in enumerate(best)) + _VARIETY * rng.random()
+                score += _WHOLE_SENTENCE * ("fragment" not in source.sentence.flaws)
                 specific = any(self.lexicon.is_specific(f.phrase) for f in best)
-                scored.append(((source.liked, specific, score), source, [f for f in worth if f in best]))
+                scored.append(
+                    ((source.liked, specific, score), source, [f for f in worth if f in best])
+                )
         scored.sort(key=lambda entry: entry[0], reverse=True)
         distinct: dict[tuple[_Feature, ...], Evidence] = {}
         for _, source, chosen in scored:
@@ -132,9 +137,11 @@ class ItemPlanner:
     def _publishable(self, keyphrase: str) -> str | None:
         """The phrase, or its longest ending that several people write: noun chunks are ragged."""
         parts = keyphrase.lower().split()
+        # A capital inside it makes it a name, and a number cannot be cut off.
+        if not keyphrase[1:].islower() or any(map(str.isdigit, keyphrase)):
+            return None
         for phrase in (" ".join(parts[n:]) for n in range(len(parts))):
-            attested = " " not in phrase or phrase in self.lexicon.phrases
-            if attested and names_a_feature(phrase, self.lexicon):
+            if phrase in self.lexicon.phrases and names_a_feature(phrase, self.lexicon):
                 return None if find_any(self.banned, phrase) else phrase
         return None
 
@@ -146,8 +153,12 @@ class ItemPlanner:
         )
         if len(blame) > len(praise):
             return 0.0
-        support = math.log1p(min(len(praise), 6))
-        return 0.1 + 0.6 * support + 0.5 * min(self.lexicon.specificity(phrase), 1.2) + 0.4 * (" " in phrase)
+        return (
+            0.6 * math.log1p(min(len(praise), 6))
+            + 0.5 * max(0.0, min(self.lexicon.specificity(phrase), 1.2))
+            + 0.1 * math.log(min(self.lexicon.phrases[phrase], 30))
+            + 0.4 * (" " in phrase)
+        )
 
 
 class _Taste:

@@ -1,7 +1,12 @@
 """The settings of UCEpic, and the two presets. No code branches on a preset's name."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal, Self
+
+
+def _setting(default: float, *, within: tuple[float, float]) -> Any:
+    return field(default=default, metadata={"range": within})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -11,16 +16,19 @@ class Examples:
     target: Literal["sentence", "review"] = "sentence"
     # Learn only from text that the gate would publish, so that the model learns that style.
     publishable_only: bool = True
-    max_target_tokens: int = 28
-    chains_per_text: int = 2
+    max_target_tokens: int = _setting(28, within=(8, 256))
+    chains_per_text: int = _setting(4, within=(1, 100))
+    # A chain that leaves the model many words to invent teaches it to invent. Past three, each
+    # such word multiplies the chain's chance of being kept by this.
+    invention_discount: float = _setting(0.55, within=(0, 1))
     # The share of chains that end in keyphrases. The others mask at random, down to nothing.
-    phrase_chains: float = 0.92
+    phrase_chains: float = _setting(0.95, within=(0, 1))
     # The share of words that one stage deletes, in each kind of chain (the paper's p).
-    phrase_chain_rate: float = 1.0
-    random_chain_rate: float = 0.3
+    phrase_chain_rate: float = _setting(1.0, within=(0, 1))
+    random_chain_rate: float = _setting(0.3, within=(0, 1))
     item_references: Literal["sentences", "phrases"] = "sentences"
-    item_reference_tokens: int = 32
-    user_reference_tokens: int = 8
+    item_reference_tokens: int = _setting(32, within=(0, 180))
+    user_reference_tokens: int = _setting(8, within=(0, 180))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,41 +37,42 @@ class Training:
     use_references: bool = True
     use_aspects: bool = True
     # The first position of the references. 0 restarts them, as the paper does.
-    reference_position: int = 128
-    learning_rate: float = 1e-4
+    reference_position: int = _setting(128, within=(0, 128))
+    learning_rate: float = _setting(1.5e-4, within=(0, 1))
     # For the insertion head and the aspect embeddings, which start from nothing.
-    new_learning_rate: float = 2e-3
-    warmup: float = 0.05
-    batch_tokens: int = 1024
-    dropout: float = 0.0
+    new_learning_rate: float = _setting(2e-3, within=(0, 1))
+    warmup: float = _setting(0.05, within=(0, 0.9))
+    batch_tokens: int = _setting(1024, within=(1, 10**7))
+    dropout: float = _setting(0.0, within=(0, 1))
     freeze_embeddings: bool = True
     # How many of a chain's stages one visit trains on.
-    stages_per_visit: int = 3
+    stages_per_visit: int = _setting(3, within=(1, 100))
     # The paper's q: the share of zero insertion counts left out of the loss.
-    drop_zero_counts: float = 0.0
+    drop_zero_counts: float = _setting(0.0, within=(0, 1))
     # BERT's noise: this share of masks shows the true token, and as many a random one.
-    mask_noise: float = 0.0
+    mask_noise: float = _setting(0.0, within=(0, 0.5))
     # Also train on half-filled stages, which `fill="confident"` meets when decoding.
     partial_fills: bool = True
 
 
 @dataclass(frozen=True, kw_only=True)
 class Decoding:
-    max_stages: int = 3
-    max_tokens: int = 32
+    max_stages: int = _setting(3, within=(1, 100))
     # Texts drafted from each plan, and the plans tried before a pair falls back.
-    candidates: int = 4
-    plans: int = 3
-    # The first candidate is greedy. The others sample counts, and tokens among the `top_k`.
-    count_temperature: float = 1.0
-    token_temperature: float = 0.5
-    top_k: int = 5
+    candidates: int = _setting(4, within=(1, 64))
+    plans: int = _setting(3, within=(1, 6))
+    # The least that the first stage adds around the phrases.
+    min_new_tokens: int = _setting(5, within=(0, 32))
+    # Each token is sampled among this many. 1 is greedy.
+    top_k: int = _setting(1, within=(1, 100))
+    repeat_words: bool = False
     # "parallel" fills all masks in one pass; "confident" fills the surest of each gap, in turns.
     fill: Literal["confident", "parallel"] = "confident"
     # Write only words of the evidence, and words that claim nothing.
     grounded: bool = True
     gate: bool = True
-    max_phrases: int = 3
+    min_fluency: float = _setting(0.6, within=(0, 1))
+    max_phrases: int = _setting(3, within=(1, 8))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +81,15 @@ class Recipe:
     examples: Examples = field(default_factory=Examples)
     training: Training = field(default_factory=Training)
     decoding: Decoding = field(default_factory=Decoding)
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        return cls(
+            name=stored["name"],
+            examples=Examples(**stored["examples"]),
+            training=Training(**stored["training"]),
+            decoding=Decoding(**stored["decoding"]),
+        )
 
 
 GROUNDED = Recipe(name="grounded")
@@ -83,6 +101,7 @@ PAPER = Recipe(
         publishable_only=False,
         max_target_tokens=64,
         chains_per_text=1,
+        invention_discount=1.0,
         phrase_chains=0.2,
         phrase_chain_rate=0.2,
         random_chain_rate=0.2,
@@ -103,7 +122,13 @@ PAPER = Recipe(
         partial_fills=False,
     ),
     decoding=Decoding(
-        max_stages=20, max_tokens=64, candidates=1, plans=1, fill="parallel", grounded=False
+        max_stages=20,
+        candidates=1,
+        plans=1,
+        min_new_tokens=0,
+        repeat_words=True,
+        fill="parallel",
+        grounded=False,
     ),
 )
 

@@ -39,6 +39,13 @@ def wording_flaws(text: str, lexicon: Lexicon) -> list[str]:
     return [flaw for flaw, present in found.items() if present]
 
 
+def has_subject(text: str) -> bool:
+    """False for clipped notes such as "Has a..." or "Aroma is...", which read worse."""
+    return text.startswith(
+        ("The ", "It ", "Its ", "This ", "There ", "They ", "Their ", "A ", "An ")
+    )
+
+
 def is_publishable(sentence: Sentence, lexicon: Lexicon) -> bool:
     return not sentence.flaws and not wording_flaws(sentence.text, lexicon)
 
@@ -49,6 +56,13 @@ def names_a_feature(phrase: str, lexicon: Lexicon) -> bool:
     return (
         (len(used) > 1 or lexicon.is_specific(phrase))
         and EMPTY_WORDS.isdisjoint(used[-1:])
+        and not _is_adjective(used[-1], lexicon)
         and FUNCTION_WORDS.isdisjoint(used)
         and not wording_flaws(phrase, lexicon)
     )
+
+
+def _is_adjective(word: str, lexicon: Lexicon) -> bool:
+    """The parser takes words such as "grassy" or "nutty" for nouns."""
+    roots = (word[:-1], word[:-2], word[:-1] + "e") if word.endswith("y") else ()
+    return any(len(root) > 2 and root in lexicon.phrases for root in roots)

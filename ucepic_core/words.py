@@ -1,5 +1,6 @@
 """Words of English text, and the closed lists that the planner and the gate rely on."""
 
+import math
 import re
 from collections.abc import Iterable
 
@@ -35,9 +36,10 @@ ASIDES = _listed("""
     somewhat fairly rather almost actually really bit little etc something anything thing things
     stuff probably seems seem like much okay ok decent average moderate typical standard usual
 """)
+MEASURE_WORDS = _listed("hint hints note notes touch")
 # Nouns and quantities that name no feature of anything.
-EMPTY_WORDS = _listed("""
-    bit lot lots one ones ton tons plenty hint hints touch note notes amount side way time times
+EMPTY_WORDS = MEASURE_WORDS | _listed("""
+    bit lot lots one ones ton tons plenty amount side way time times
     day days year years place places part end front back middle top couple few many several most
     first second last next sure overall
 """)
@@ -80,9 +82,25 @@ def phrase_spans(phrases: tuple[str, ...], text: str) -> list[tuple[int, int]] |
 
 def find_any(terms: Iterable[str], text: str) -> str | None:
     """The first of the words or phrases that the text has, in any case, singular or plural."""
-    folded = f" {' '.join(map(stem, _parts(text)))} "
-    return next((t for t in terms if f" {' '.join(map(stem, _parts(t)))} " in folded), None)
+    folded = _folded(text)
+    return next(
+        (term for term in terms if (_folded(term) if words(term) else term) in folded + text), None
+    )
 
 
-def _parts(text: str) -> list[str]:
-    return [part for word in words(text) for part in word.split("'")]
+def copied(text: str, reviews: Iterable[str]) -> bool:
+    """Whether 80% of the words of `text` form one run in one of the reviews."""
+    own = words(text)
+    length = math.ceil(len(own) * 4 / 5)
+    runs = [_spaced(own[start : start + length]) for start in range(len(own) - length + 1)]
+    spaced = (_spaced(words(review)) for review in reviews)
+    return bool(own) and any(run in review for review in spaced for run in runs)
+
+
+def _folded(text: str) -> str:
+    return _spaced(stem(part) for word in words(text) for part in word.split("'"))
+
+
+def _spaced(parts: Iterable[str]) -> str:
+    """With a space at both ends, so that a substring is a run of whole words."""
+    return f" {' '.join(parts)} "

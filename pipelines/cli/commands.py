@@ -1,11 +1,61 @@
 """The commands. Whatever this module imports, `--help` waits for."""
 
-from pipelines.cli import show
+from pipelines.cli import results, show
 from pipelines.cli.command import Command
+from pipelines.jobs.options import (
+    DemoOptions,
+    ExplainOptions,
+    PrepareOptions,
+    RunOptions,
+    ScoreOptions,
+    TrainOptions,
+)
 from pipelines.sources.options import InspectOptions
 from pipelines.store.options import ExportOptions, VerifyOptions
 
 COMMANDS = [
+    Command(
+        name="demo",
+        help="run everything on a small synthetic sample",
+        options=DemoOptions,
+        job="pipelines.jobs.demo:demo",
+        show=results.ran,
+    ),
+    Command(
+        name="run",
+        help="prepare, train, explain, score and report",
+        options=RunOptions,
+        job="pipelines.jobs.run:run",
+        show=results.ran,
+    ),
+    Command(
+        name="prepare",
+        help="turn reviews into keyphrases, aspects, splits, references and stage tuples",
+        options=PrepareOptions,
+        job="pipelines.jobs.prepare:prepare",
+        show=results.prepared,
+    ),
+    Command(
+        name="train",
+        help="train UCEpic on prepared reviews",
+        options=TrainOptions,
+        job="pipelines.jobs.train:train",
+        show=results.trained,
+    ),
+    Command(
+        name="explain",
+        help="write an explanation for each held-out pair, or for the pairs given",
+        options=ExplainOptions,
+        job="pipelines.jobs.explain:explain",
+        show=results.explained,
+    ),
+    Command(
+        name="score",
+        help="score explanations against held-out reviews, beside baselines",
+        options=ScoreOptions,
+        job="pipelines.jobs.score:score",
+        show=results.scored,
+    ),
     Command(
         name="inspect",
         help="print each record of an input as it is read",

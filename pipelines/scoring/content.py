@@ -1,12 +1,8 @@
-"""What one explanation holds: its constraints, the held-out text's features, a review's words."""
+"""What one explanation holds: its constraints and the held-out text's features."""
 
-import math
-from collections.abc import Hashable, Iterable, Sequence, Set
+from collections.abc import Hashable, Sequence, Set
 
-from pipelines.scoring.text import scored_words
 from ucepic_core.words import phrase_spans
-
-_COPIED_PERCENT = 80
 
 
 def satisfies(text: str, phrases: Sequence[str]) -> bool:
@@ -25,19 +21,3 @@ def feature_match(found: Set[Hashable], held_out: Set[Hashable]) -> float | None
     The mean is the feature matching ratio of PETER, whose rows have one feature each.
     """
     return 100.0 * bool(found & held_out) if held_out else None
-
-
-def copied(text: str, reviews: Iterable[str]) -> bool:
-    """Whether 80% of the words of `text` form one run in one of the reviews."""
-    words = scored_words(text)
-    if not words:
-        return False
-    length = math.ceil(len(words) * _COPIED_PERCENT / 100)
-    runs = [_spaced(words[start : start + length]) for start in range(len(words) - length + 1)]
-    spaced_reviews = (_spaced(scored_words(review)) for review in reviews)
-    return any(run in review for review in spaced_reviews for run in runs)
-
-
-def _spaced(words: Sequence[str]) -> str:
-    """With a space at both ends, so that a substring is a run of whole words."""
-    return f" {' '.join(words)} "

@@ -31,3 +31,62 @@ REJECTS = pa.schema(
         ["source", "position", "user_id", "item_id", "reason", "detail", "raw"], pa.string()
     )
 )
+
+ASPECTS = pa.schema(
+    {
+        "aspect_id": pa.int32(),
+        "label": pa.string(),
+        "phrases": STRINGS,
+        "mentions": pa.int64(),
+        "centroid": pa.list_(pa.float32()),
+    }
+)
+
+STATISTICS = pa.schema({"name": pa.string(), "json": pa.large_string()})
+
+USER_REFERENCES = pa.schema({"user_id": pa.string(), "phrases": STRINGS})
+
+EVIDENCE = pa.struct(
+    {"review_id": pa.string(), "text_key": pa.int64(), "liked": pa.bool_(), "sentence": SENTENCE}
+)
+
+ITEM_REFERENCES = pa.schema(
+    {"item_id": pa.string(), "reviews": pa.int64(), "evidence": pa.list_(EVIDENCE)}
+)
+
+STAGES = pa.schema(
+    {
+        "example_id": pa.string(),
+        "split": pa.string(),
+        "k": pa.int32(),
+        "s": TOKENS,
+        "i": TOKENS,
+        "j": TOKENS,
+        "target": TOKENS,
+        "review_id": pa.string(),
+        "aspect_id": pa.int32(),
+        "references": TOKENS,
+    }
+)
+
+EXPLANATIONS = pa.schema(
+    {
+        "user_id": pa.string(),
+        "item_id": pa.string(),
+        "explanation": pa.string(),
+        "mode": pa.string(),
+        "keyphrases": STRINGS,
+        "aspect_id": pa.int32(),
+        "method": pa.string(),
+        "evidence": STRINGS,
+        "model_id": pa.string(),
+        "gold": pa.string(),
+        "gate_fluency": pa.float64(),
+        "gate_repetition": pa.float64(),
+        "gate_support": pa.float64(),
+        "gate_sentiment": pa.float64(),
+        "gate_complete": pa.bool_(),
+        "refused": STRINGS,
+        "stages": STRINGS,
+    }
+)

@@ -1,10 +1,8 @@
 """Where a model runs, and in which precision."""
 
-from typing import Literal
-
 import torch
 
-Precision = Literal["auto", "fp32", "bf16"]
+from pipelines.options import Precision
 
 
 def best_device() -> torch.device:

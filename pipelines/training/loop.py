@@ -56,7 +56,10 @@ class Loop:
         saved = time.monotonic()
         while progress.tokens < budget:
             start, batch = time.monotonic(), next(batches)
-            before, after = progress.tokens / budget, min((progress.tokens + batch.tokens) / budget, 1)
+            before, after = (
+                progress.tokens / budget,
+                min((progress.tokens + batch.tokens) / budget, 1),
+            )
             for group, peak in zip(optimizer.param_groups, peaks, strict=True):
                 group["lr"] = peak * learning_rate_share((before + after) / 2, self.warmup)
             torch.manual_seed(self.seed % 2**31 * 2**31 + progress.step)

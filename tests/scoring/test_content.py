@@ -1,6 +1,7 @@
 import pytest
 
-from pipelines.scoring.content import copied, coverage, feature_match, satisfies
+from pipelines.scoring.content import coverage, feature_match, satisfies
+from ucepic_core.words import copied
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,97 @@
+"""Printing what the UCEpic jobs return."""
+
+import heapq
+from typing import TYPE_CHECKING, Any
+
+from ucepic_core.seeds import stable_hash
+
+if TYPE_CHECKING:
+    from pipelines.jobs.run import Run
+    from pipelines.store.models import StoredModel
+    from pipelines.store.prepared import Prepared
+    from pipelines.store.table import Table
+
+_SAMPLE_ROWS = 8
+_HEADLINE = {
+    "bleu_1": "BLEU-1",
+    "bleu_2": "BLEU-2",
+    "meteor": "METEOR",
+    "rouge_l": "ROUGE-L",
+    "bertscore": "BERTScore",
+    "distinct_2": "Distinct-2",
+    "copied": "copied",
+    "entailed": "entailed",
+}
+
+
+def prepared(data: "Prepared") -> None:
+    notes = data.reviews.manifest.counts.notes
+    splits = ", ".join(f"{notes.get(split, 0):,} {split}" for split in ("train", "dev", "test"))
+    print(f"{_counted(data.reviews, 'reviews')}: {splits}")
+    print(f"{data.aspects.num_rows} aspects, {data.stages.num_rows:,} stage tuples")
+
+
+def trained(model: "StoredModel") -> None:
+    best = model.training["best_dev_loss"]
+    dev = "" if best is None else f", best dev loss {best:.3f}"
+    print(f"Model {model.model_id} in {model.path}: {model.training['tokens']:,} tokens{dev}")
+
+
+def explained(table: "Table") -> None:
+    columns = ["user_id", "item_id", "method", "explanation"]
+    rows = (row for row in table.read_part(table.parts[0], columns).to_pylist())
+    sample = heapq.nsmallest(
+        _SAMPLE_ROWS, rows, key=lambda r: stable_hash(r["user_id"], r["item_id"])
+    )
+    for row in sample:
+        print(_printable(f"{row['user_id'] or 'anyone'} / {row['item_id']} ({row['method']})"))
+        print(_printable(f"    {row['explanation']}"))
+    notes = table.manifest.counts.notes
+    shares = (
+        f"{method} {notes.get(method, 0) / max(table.num_rows, 1):.0%}"
+        for method in ("model", "retrieved", "template")
+    )
+    print(f"\n{_counted(table, 'explanations')}: {', '.join(shares)}")
+
+
+def scored(metrics: dict[str, Any]) -> None:
+    systems = metrics["systems"]
+    shown = {
+        name: title
+        for name, title in _HEADLINE.items()
+        if any(totals.get(name) is not None for totals in systems.values())
+    }
+    print(f"{'':<10}" + "".join(f"{title:>11}" for title in shown.values()))
+    for system, totals in systems.items():
+        cells = ("-" if totals.get(name) is None else f"{totals[name]:.1f}" for name in shown)
+        print(f"{system:<10}" + "".join(f"{cell:>11}" for cell in cells))
+    if unscored := metrics["counts"]["filtered"] | metrics["counts"]["rejected"]:
+        print(f"Not scored: {_reasons(unscored)}")
+
+
+def ran(run: "Run") -> None:
+    prepared(run.data)
+    trained(run.model)
+    print()
+    explained(run.explanations)
+    print()
+    scored(run.metrics)
+    print(f"\nReport: {run.report}")
+
+
+def _counted(table: "Table", noun: str) -> str:
+    counts = table.manifest.counts
+    dropped = {"filtered": counts.filtered, "rejected": counts.rejected}
+    asides = "; ".join(
+        f"{verb} {_reasons(reasons)}" for verb, reasons in dropped.items() if reasons
+    )
+    return f"{counts.kept:,} {noun}" + (f" ({asides})" if asides else "")
+
+
+def _reasons(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {reason}" for reason, count in counts.items())
+
+
+def _printable(text: str) -> str:
+    """Keeps a user's control characters from steering the terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

@@ -1,0 +1,173 @@
+"""The options of the UCEpic jobs. `run` takes those of all its steps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Literal, TypeVar
+
+from pipelines.errors import UsageError
+from pipelines.options import JobOptions, Precision, RecipeOptions, Runner, option
+from pipelines.sources.options import ReadOptions
+
+CPU_BACKBONE = "distilbert/distilroberta-base"
+GPU_BACKBONE = "FacebookAI/roberta-base"
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
+Holdout = Literal["user", "random", "none"]
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Checked:
+    def __post_init__(self) -> None:
+        """Ends the chain of checks that the classes below hand on to each other."""
+
+    def _require_positive(self, *names: str) -> None:
+        for name in names:
+            value = getattr(self, name)
+            if value is not None and not 0 < value < float("inf"):
+                raise UsageError(f"--{name.replace('_', '-')} must be above 0, not {value}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Reading:
+    read: ReadOptions = ReadOptions()
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Backbone:
+    backbone: str | None = option(
+        "a RoBERTa, by name or folder (default: distilroberta-base, or roberta-base on a GPU)",
+        None,
+        metavar="NAME",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Precision:
+    precision: Precision = option(
+        "auto is bf16 on a GPU, and for training on a CPU that has it", "auto"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Prepared:
+    data: str = option("a folder that `prepare` wrote", metavar="DIR")
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Preparing(_Reading, _Backbone):
+    input: Sequence[str] = option("reviews: files, folders or globs", metavar="PATH")
+    holdout: Holdout = option("two reviews a user, a random fifth of all, or none", "user")
+    encoder: str = option("embeds phrases, to find aspects", ENCODER, metavar="NAME")
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Training(_Checked, _Backbone, _Precision):
+    init: str | None = option("a model to start from", None, metavar="MODEL")
+    train_minutes: float | None = option("a budget of time, turned once into tokens", None)
+    train_tokens: int | None = option("a budget of tokens through the encoder", None)
+    train_epochs: float | None = option("a budget of passes over the data (default: 1)", None)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        budgets = ("train_minutes", "train_tokens", "train_epochs")
+        self._require_positive(*budgets)
+        if sum(getattr(self, name) is not None for name in budgets) > 1:
+            raise UsageError("Give one of --train-minutes, --train-tokens and --train-epochs.")
+        if self.init and self.backbone:
+            raise UsageError("Give --init or --backbone: a model brings its own backbone.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Explaining(_Checked, _Reading, _Precision):
+    split: Literal["test", "dev"] = option("the held-out pairs to explain", "test")
+    limit_pairs: int | None = option("explain only a seeded sample of this many pairs", None)
+    mode: Literal["lexical", "aspect"] = option("plan phrases, or an aspect", "lexical")
+    constraints: Literal["planned", "gold"] = option(
+        "gold takes them from the held-out review, and serves only for comparison", "planned"
+    )
+    item_phrases: str | None = option(
+        "a file of item_id and keyphrases, for pairs that give none", None, metavar="PATH"
+    )
+    banned_words: str | None = option(
+        "a file of words and phrases that never appear, one a line", None, metavar="FILE"
+    )
+    min_words: int = option("the shortest explanation", 5)
+    max_words: int = option("the longest explanation", 30)
+    fallback: Literal["retrieved", "template", "none"] = option(
+        "for a text that the gate refuses: a reviewer's sentence or else a template, "
+        "only a template, or a reject",
+        "retrieved",
+    )
+    batch_tokens: int | None = option(
+        "the size of a batch when decoding (default: 4096, or 131072 on a GPU)", None
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._require_positive("limit_pairs", "min_words", "max_words", "batch_tokens")
+        if self.min_words > self.max_words:
+            raise UsageError(f"--min-words {self.min_words} is above --max-words {self.max_words}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Scoring(_Reading):
+    bertscore_model: str = option(
+        "roberta-large is the paper's; none leaves BERTScore out", CPU_BACKBONE, metavar="NAME"
+    )
+    nli: bool = option("judge 300 seeded rows for entailment by the item's reviews", False)
+    nli_model: str = option("the judge of --nli", "facebook/bart-large-mnli", metavar="NAME")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PrepareOptions(JobOptions, RecipeOptions, _Preparing):
+    model: str | None = option("use this model's aspects and tokenizer", None, metavar="MODEL")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainOptions(JobOptions, RecipeOptions, _Prepared, _Training):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExplainOptions(JobOptions, RecipeOptions, _Prepared, _Explaining):
+    model: str = option("a folder that `train` wrote", metavar="MODEL")
+    pairs: str | None = option("explain these pairs, not the held-out ones", None, metavar="PATH")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.pairs and self.constraints == "gold":
+            raise UsageError("--constraints gold needs held-out reviews, so leave out --pairs.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoreOptions(JobOptions, _Prepared, _Scoring):
+    explanations: str = option("a table or file of user_id, item_id, explanation", metavar="PATH")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions(JobOptions, RecipeOptions, _Preparing, _Training, _Explaining, _Scoring):
+    model: str | None = option("use this model, and train none", None, metavar="MODEL")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.holdout == "none":
+            raise UsageError("`run` scores held-out reviews, so use --holdout user or random.")
+        trains = self.init or self.train_minutes or self.train_tokens or self.train_epochs
+        if self.model and trains:
+            raise UsageError("--model trains nothing. To train on from it, give it as --init.")
+
+    def step(self, kind: type[T], **changes: Any) -> T:
+        """The options of one step."""
+        shared = {f.name for f in fields(self)} & {f.name for f in fields(kind)}  # type: ignore[arg-type]
+        return kind(**{name: getattr(self, name) for name in shared} | changes)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DemoOptions:
+    out: str = option("the folder to write", "out/demo", metavar="DIR")
+    train_minutes: float = option("how long to train", 4.0)
+    seed: int = option("seeds every random choice", 0)
+    overwrite: bool = option("replace a demo made with other settings", False)
+    runner: Runner = Runner()

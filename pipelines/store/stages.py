@@ -1,0 +1,51 @@
+"""Training examples as rows of the `stages` table, and back."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, overload
+
+import numpy as np
+import pyarrow.compute as pc
+
+from pipelines.store.table import Table
+from ucepic_core.examples import Example
+from ucepic_core.stages import Stage
+
+
+def stage_rows(example: Example, **shared: str) -> Iterator[dict[str, Any]]:
+    for k, stage in enumerate(example.chain, 1):
+        aspect_id = example.aspect_id if k == 1 else None
+        yield {
+            **shared,
+            **vars(stage),
+            "k": k,
+            "aspect_id": aspect_id,
+            "references": example.references,
+        }
+
+
+class StoredExamples(Sequence[Example]):
+    """One split's examples in the order of their ids, held as Arrow until one is asked for."""
+
+    def __init__(self, stages: Table, split: str) -> None:
+        self._rows = stages.read(filters=[("split", "=", split)])
+        starts = np.flatnonzero(self._rows["k"].to_numpy() == 1)
+        order = pc.sort_indices(self._rows["example_id"].take(starts)).to_numpy()
+        self._starts = starts[order]
+        self._lengths = np.diff(starts, append=self._rows.num_rows)[order]
+
+    def __len__(self) -> int:
+        return len(self._starts)
+
+    @overload
+    def __getitem__(self, n: int) -> Example: ...
+    @overload
+    def __getitem__(self, n: slice) -> list[Example]: ...
+    def __getitem__(self, n: int | slice) -> Example | list[Example]:
+        if isinstance(n, slice):
+            return [self[each] for each in range(len(self))[n]]
+        rows = self._rows.slice(self._starts[n], self._lengths[n]).to_pylist()
+        return Example(
+            references=rows[0]["references"],
+            aspect_id=rows[0]["aspect_id"],
+            chain=[Stage(row["s"], row["i"], row["j"], row["target"]) for row in rows],
+        )

@@ -1,0 +1,69 @@
+"""Where one job's tables go: those it publishes, their rejects, and scratch tables between."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from pipelines.store import files
+from pipelines.store.buckets import Buckets
+from pipelines.store.draft import Draft
+
+
+@dataclass(frozen=True)
+class Workspace:
+    out: str
+    job: str
+    overwrite: bool
+
+    def table(
+        self,
+        name: str,
+        schema: pa.Schema,
+        settings: Mapping[str, Any],
+        *,
+        carry: Sequence[Draft] = (),
+        rejects: bool = False,
+    ) -> Draft:
+        return Draft.begin(
+            files.join(self.out, name),
+            schema,
+            settings,
+            overwrite=self.overwrite,
+            carry=carry,
+            rejects=files.join(self.out, "rejects", self.job) if rejects else None,
+        )
+
+    def scratch(
+        self,
+        name: str,
+        schema: pa.Schema,
+        settings: Mapping[str, Any],
+        buckets: Buckets | None = None,
+        *,
+        max_reject_rate: float | None = None,
+    ) -> Draft:
+        """It replaces whatever a run with other settings left behind."""
+        return Draft.begin(
+            files.join(self._work, name),
+            schema,
+            settings,
+            overwrite=True,
+            buckets=buckets,
+            max_reject_rate=max_reject_rate,
+        )
+
+    def clean(self) -> None:
+        files.remove(self._work)
+        if not files.names(parent := files.join(self.out, "_work")):
+            files.remove(parent)
+
+    @property
+    def _work(self) -> str:
+        return files.join(self.out, "_work", self.job)
+
+
+def made_from(*parents: Draft) -> dict[str, Any]:
+    """Settings that tie a table to the ones it was made from."""
+    return {"from": {parent.name: parent.fingerprint for parent in parents}}

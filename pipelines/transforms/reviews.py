@@ -1,0 +1,119 @@
+"""From a source to the `reviews` table: read, de-duplicate, hold out, parse."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import apache_beam as beam
+import pyarrow as pa
+
+from pipelines.errors import UsageError
+from pipelines.jobs.options import Holdout
+from pipelines.sources import Review, Source, Split
+from pipelines.store import schemas
+from pipelines.store.buckets import Buckets
+from pipelines.store.draft import Draft
+from pipelines.store.tally import Tally
+from pipelines.store.workspace import Workspace
+from pipelines.transforms import splitting
+from pipelines.transforms.parser import parser
+from pipelines.transforms.splitting import Row
+from pipelines.transforms.tables import BuildTable, Then
+from ucepic_core.corpus import text_key
+
+# Raise it whenever the same records give other rows.
+_VERSION = 1
+_BY_TEXT = schemas.RECORDS.append(pa.field("text_key", pa.string()))
+_BY_USER = pa.schema([*_BY_TEXT, ("shared_text", pa.bool_()), ("owner", pa.string())])
+_PARSE_ROWS = 2000
+
+
+class ReadReviews(beam.PTransform):
+    """Signal -> signal, once `reviews` is published. Its part b holds the users of bucket b."""
+
+    def __init__(
+        self,
+        space: Workspace,
+        source: Source[Review],
+        *,
+        holdout: Holdout,
+        seed: int,
+        max_reject_rate: float,
+    ) -> None:
+        super().__init__()
+        self.buckets = _bucket_count(source.size)
+        settings = {"version": _VERSION, "input": source.identity, "holdout": holdout, "seed": seed}
+        by_text = space.scratch(
+            "by_text",
+            _BY_TEXT,
+            settings,
+            Buckets("text_key", self.buckets),
+            max_reject_rate=max_reject_rate,
+        )
+        by_user = space.scratch("by_user", _BY_USER, settings, Buckets("owner", self.buckets))
+        self.table = space.table(
+            "reviews", schemas.REVIEWS, settings, carry=[by_text], rejects=True
+        )
+        self.steps = _Steps(source, by_text, by_user, holdout, seed)
+
+    def expand(self, signal: beam.PCollection) -> beam.PCollection:
+        if self.table.finished:
+            return signal
+        steps, buckets = self.steps, range(self.buckets)
+        return (
+            signal
+            | BuildTable(steps.by_text, steps.source.splits, steps.read)
+            | BuildTable(steps.by_user, buckets, steps.mark)
+            | Then(steps.check)
+            | BuildTable(self.table, buckets, steps.parse)
+        )
+
+
+@dataclass(frozen=True)
+class _Steps:
+    source: Source[Review]
+    by_text: Draft
+    by_user: Draft
+    holdout: Holdout
+    seed: int
+
+    def read(self, split: Split, tally: Tally) -> Iterator[Row]:
+        for review in self.source.read(split, tally):
+            row = {name: getattr(review, name) for name in schemas.RECORDS.names}
+            yield {**row, "text_key": str(text_key(review.text))}
+
+    def mark(self, bucket: int, tally: Tally) -> Iterator[Row]:
+        return splitting.mark_shared_texts(self.by_text.table().read_bucket(bucket).to_pylist())
+
+    def check(self) -> None:
+        table = self.by_user.table()
+        if not table.num_rows:
+            dropped = self.by_text.table().manifest.counts
+            raise UsageError(
+                f"The input holds no usable review: {dropped.filtered | dropped.rejected}. "
+                "See how it is read with `whybeam inspect`."
+            )
+        splits = (row["split"] for b in range(len(table.parts)) for row in self._split(b, Tally()))
+        if self.holdout == "user" and "test" not in splits:
+            raise UsageError(splitting.NO_USER_TO_HOLD_OUT)
+
+    def parse(self, bucket: int, tally: Tally) -> Iterator[Row]:
+        rows = self._split(bucket, tally)
+        for start in range(0, len(rows), _PARSE_ROWS):
+            chunk = rows[start : start + _PARSE_ROWS]
+            for row, sentences in zip(chunk, parser()([r["text"] for r in chunk]), strict=True):
+                tally.note(row["split"])
+                tally.note("shared_text", row["shared_text"])
+                phrases = dict.fromkeys(phrase for s in sentences for phrase in s.keyphrases)
+                yield {**row, "keyphrases": list(phrases), "sentences": list(map(vars, sentences))}
+
+    def _split(self, bucket: int, tally: Tally) -> list[dict[str, Any]]:
+        rows = self.by_user.table().read_bucket(bucket).to_pylist()
+        kept = splitting.latest_of_each_pair(rows, tally)
+        return splitting.assign_splits(kept, self.holdout, self.seed)
+
+
+def _bucket_count(size: int) -> int:
+    """Enough buckets to share a small input among cores, and about 16 MB in each of a large one."""
+    wanted = max(2, min(size >> 20, 32), size >> 24)
+    return 1 << (wanted - 1).bit_length()

@@ -1,0 +1,138 @@
+"""From requests to explanations: draft, judge, try the next plan, and only then fall back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from ucepic_core.corpus import Parse
+from ucepic_core.decoding import Candidate, decode
+from ucepic_core.gate import Gate, Verdict
+from ucepic_core.knowledge import Knowledge
+from ucepic_core.model import UCEpic
+from ucepic_core.planning import Plan
+from ucepic_core.prompts import Prompter
+from ucepic_core.recipe import Recipe
+from ucepic_core.requests import Request, Rules, Unmeetable
+from ucepic_core.style import has_subject
+from ucepic_core.templates import templates
+from ucepic_core.tokenizer import Tokenizer
+from ucepic_core.words import content_stems, copied
+
+Fallback = Literal["retrieved", "template", "none"]
+
+# With the gate off, these still refuse a text: they are promises, not matters of quality.
+_ALWAYS_REFUSED = frozenset({"constraints", "rules"})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explanation:
+    text: str
+    method: Literal["model", "retrieved", "template"]
+    plan: Plan
+    verdict: Verdict
+    stages: tuple[str, ...] = ()
+    # In a fallback: why the model's best attempt was refused.
+    refused: tuple[str, ...] = ()
+
+    @property
+    def evidence(self) -> list[str]:
+        return list(dict.fromkeys(e.review_id for e in self.plan.evidence))
+
+
+class Explainer:
+    def __init__(
+        self,
+        model: UCEpic,
+        tokenizer: Tokenizer,
+        knowledge: Knowledge,
+        parse: Parse,
+        *,
+        recipe: Recipe,
+        rules: Rules,
+        fallback: Fallback = "retrieved",
+        batch_tokens: int = 4096,
+    ) -> None:
+        self._model, self._tokenizer, self._batch_tokens = model, tokenizer, batch_tokens
+        self._settings, self._rules, self._fallback = recipe.decoding, rules, fallback
+        self._prompt = Prompter(tokenizer, knowledge, recipe, rules)
+        self._gate = Gate(knowledge, parse, rules, recipe.decoding.min_fluency)
+
+    def __call__(self, requests: Sequence[Request]) -> list[Explanation | Unmeetable]:
+        best: dict[int, Explanation] = {}
+        for turn in range(self._settings.plans):
+            waiting = [
+                n
+                for n, request in enumerate(requests)
+                if turn < len(request.plans) and not (n in best and self._passes(best[n]))
+            ]
+            drafts = self._draft([(requests[n], requests[n].plans[turn]) for n in waiting])
+            for n, draft in zip(waiting, drafts, strict=True):
+                if n not in best or self._passes(draft):
+                    best[n] = draft
+        return [
+            best[n] if self._passes(best[n]) else self._fall_back(request, best[n].verdict.flaws)
+            for n, request in enumerate(requests)
+        ]
+
+    def _draft(self, jobs: Sequence[tuple[Request, Plan]]) -> list[Explanation]:
+        """The best candidate for each plan."""
+        prompts = [self._prompt(request, plan) for request, plan in jobs]
+        decoded = decode(self._model, self._tokenizer, prompts, self._settings, self._batch_tokens)
+        texts = [
+            (self._tokenizer.decode(candidate.tokens), plan)
+            for (_, plan), candidates in zip(jobs, decoded, strict=True)
+            for candidate in candidates
+        ]
+        judged = zip(texts, self._gate(texts), strict=True)
+        chosen = []
+        for candidates in decoded:
+            ranked = []
+            for candidate, ((text, plan), verdict) in zip(candidates, judged, strict=False):
+                stages = tuple(map(self._tokenizer.decode, candidate.stages))
+                draft = Explanation(
+                    text=text, method="model", plan=plan, verdict=verdict, stages=stages
+                )
+                ranked.append(((self._passes(draft), self._merit(candidate, draft)), draft))
+            chosen.append(max(ranked, key=lambda entry: entry[0])[1])
+        return chosen
+
+    def _merit(self, candidate: Candidate, draft: Explanation) -> float:
+        likelihood = sum(candidate.log_probs) + candidate.count_log_prob
+        if not self._settings.gate:
+            return likelihood
+        is_copy = copied(draft.text, (e.sentence.text for e in draft.plan.evidence))
+        return 0.5 * likelihood + 4 * draft.verdict.fluency + has_subject(draft.text) - is_copy
+
+    def _passes(self, draft: Explanation) -> bool:
+        flaws = draft.verdict.flaws
+        return not flaws if self._settings.gate else _ALWAYS_REFUSED.isdisjoint(flaws)
+
+    def _fall_back(self, request: Request, refused: tuple[str, ...]) -> Explanation | Unmeetable:
+        found = self._retrieve(request) if self._fallback == "retrieved" else None
+        if self._fallback == "none":
+            return Unmeetable("gate", f"the model's text was refused: {', '.join(refused)}")
+        if found := found or self._template(request):
+            return replace(found, refused=refused)
+        return Unmeetable("unmeetable_rules", "no text fits the length range and the banned words")
+
+    def _retrieve(self, request: Request) -> Explanation | None:
+        """A reviewer's own sentence, if it passes the same gate."""
+        sources = [
+            (e.sentence.text, replace(plan, evidence=(e,)))
+            for plan in request.plans
+            for e in plan.evidence
+            if e.liked and not e.sentence.flaws
+        ]
+        for (text, plan), verdict in zip(sources, self._gate(sources), strict=True):
+            if not verdict.flaws:
+                return Explanation(text=text, method="retrieved", plan=plan, verdict=verdict)
+        return None
+
+    def _template(self, request: Request) -> Explanation | None:
+        for plan in request.plans:
+            said = {word for e in plan.evidence for word in content_stems(e.sentence.text)}
+            reviewed = bool(said) and said.issuperset(content_stems(" ".join(plan.phrases)))
+            for text in filter(self._rules.allow, templates(plan.phrases, reviewed=reviewed)):
+                [verdict] = self._gate([(text, plan)])
+                return Explanation(text=text, method="template", plan=plan, verdict=verdict)
+        return None

@@ -1,0 +1,108 @@
+"""How reviewers build sentences: a classifier of real against corrupted ones, and their frames."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import Any, Self
+
+from ucepic_core.corpus import Parse, ParsedReview, Sentence
+from ucepic_core.corruption import corrupt
+from ucepic_core.lexicon import Lexicon
+from ucepic_core.ngrams import NGrams
+from ucepic_core.seeds import seeded, stable_hash
+from ucepic_core.style import is_publishable, wording_flaws
+from ucepic_core.words import FUNCTION_WORDS, MEASURE_WORDS, words
+
+_SYMBOL = re.compile(r"[\w'-]+|[^\w\s]")
+_HELD_BACK = 5  # One sentence in so many trains the classifier, and not the n-grams under it.
+_MAX_EXAMPLES = 1500
+_MIN_EXAMPLES = 20
+_FRAME_SHARE = 0.004
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grammar:
+    shapes: NGrams  # of tags and function words
+    skeletons: NGrams  # of words, with each keyphrase cut down to its noun
+    # The classifier's bias, then its weights. Empty if the corpus was too small to fit it.
+    weights: Sequence[float] = ()
+    # Generic subjects and verbs ("aroma", "pours", "menu") that any explanation may use.
+    frame_words: Sequence[str] = ()
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        return cls(
+            **{**stored, **{name: NGrams(**stored[name]) for name in ("shapes", "skeletons")}}
+        )
+
+    def fluency(self, sentence: Sentence, lexicon: Lexicon) -> float:
+        """The probability that a sentence is as written, not corrupted. 0 if that is unknown."""
+        if not self.weights:
+            return 0.0
+        features = [1.0, *self._features(sentence, lexicon)]
+        logit = sum(w * x for w, x in zip(self.weights, features, strict=True))
+        return (1 + math.tanh(logit / 2)) / 2
+
+    def _features(self, sentence: Sentence, lexicon: Lexicon) -> list[float]:
+        fits = (
+            self.shapes.fit(sentence.shape.split()),
+            self.skeletons.fit(_skeleton(sentence, lexicon)),
+        )
+        return [x for fit in fits for x in (fmean(fit), min(fit), sum(min(f, 0) for f in fit))]
+
+
+def learn_grammar(
+    reviews: Sequence[ParsedReview], lexicon: Lexicon, parse: Parse, seed: int
+) -> Grammar:
+    sentences = list(dict.fromkeys(s for review in reviews for s in review.sentences))
+    clean = [sentence for sentence in sentences if is_publishable(sentence, lexicon)]
+    real = [s for s in clean if stable_hash(seed, s.text) % _HELD_BACK == 0][:_MAX_EXAMPLES]
+    grammar = replace(_counted(sentences, lexicon), frame_words=_frame_words(clean, lexicon))
+    if len(real) < _MIN_EXAMPLES:
+        return grammar
+
+    from sklearn.linear_model import LogisticRegression  # Slow to load, and needed only here.
+
+    rng, vocabulary = seeded(seed), [word for sentence in real for word in words(sentence.text)]
+    broken = [(corrupt(s.text, vocabulary, rng), s.text) for s in real for _ in range(2)]
+    fake = [parsed[0] for parsed in parse([text for text, was in broken if text != was])]
+    held_back = set(real)
+    blind = _counted([s for s in sentences if s not in held_back], lexicon)
+    classifier = LogisticRegression(class_weight="balanced").fit(
+        [blind._features(sentence, lexicon) for sentence in real + fake],
+        [True] * len(real) + [False] * len(fake),
+    )
+    weights = [*classifier.intercept_, *classifier.coef_[0]]
+    return replace(grammar, weights=[round(float(weight), 4) for weight in weights])
+
+
+def _counted(sentences: Sequence[Sentence], lexicon: Lexicon) -> Grammar:
+    whole = [sentence for sentence in sentences if "fragment" not in sentence.flaws]
+    return Grammar(
+        shapes=NGrams.count((sentence.shape.split() for sentence in whole), 4),
+        skeletons=NGrams.count((_skeleton(sentence, lexicon) for sentence in whole), 3),
+    )
+
+
+def _skeleton(sentence: Sentence, lexicon: Lexicon) -> list[str]:
+    """ "with a creamy white head" -> "with a head", which shows whether a noun needs an article."""
+    text = sentence.text
+    for phrase in sentence.keyphrases:
+        text = text.replace(phrase, phrase.split()[-1], 1)
+    symbols = ["a" if symbol == "an" else symbol for symbol in _SYMBOL.findall(text.lower())]
+    # Names and slips stay out of the model.
+    return [symbol if lexicon.is_plain(symbol) else "<unk>" for symbol in symbols]
+
+
+def _frame_words(clean: Sequence[Sentence], lexicon: Lexicon) -> list[str]:
+    uses: Counter[str] = Counter()
+    for sentence in clean:
+        subject = [phrase.lower() for phrase in sentence.keyphrases[:1] if " " not in phrase]
+        verbs = [symbol for symbol in sentence.shape.split()[:4] if symbol.islower()]
+        uses.update({*subject, *verbs}.intersection(words(sentence.text)[:4]))
+    common = {word for word, n in uses.items() if n >= max(3, _FRAME_SHARE * len(clean))}
+    frames = {w for w in common if lexicon.is_generic(w) and not wording_flaws(w, lexicon)}
+    return sorted(frames | FUNCTION_WORDS | MEASURE_WORDS)
