@@ -7,6 +7,9 @@ from typing import Any, Self
 from ucepic_core.seeds import stable_hash
 from ucepic_core.words import words
 
+# Marks the main verb in a sentence's shape.
+MAIN_VERB = "V:"
+
 
 @dataclass(frozen=True)
 class Sentence:

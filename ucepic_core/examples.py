@@ -67,9 +67,7 @@ class ExampleMaker:
         located = self._locate(target, tokens)
         ends_in_phrases = located and rng.random() < self.settings.phrase_chains
         kept = self._choose(located, rng) if ends_in_phrases else []
-        invented = len(content_stems(target.text)) - sum(len(content_stems(p)) for p, _ in kept)
-        invented += not has_subject(target.text)
-        if kept and rng.random() > self.settings.invention_discount ** (invented - _FREE_WORDS):
+        if kept and rng.random() > self._chance(target.text, [phrase for phrase, _ in kept]):
             return None
         chain = make_chain(
             tokens,
@@ -85,6 +83,11 @@ class ExampleMaker:
             item = nearest(item, " ".join(phrase for phrase, _ in kept)) or item
         references = reference_tokens(user, item, self.settings, self.tokenizer)
         return Example(references=references, aspect_id=aspect_id, chain=chain)
+
+    def _chance(self, text: str, phrases: Sequence[str]) -> float:
+        invented = len(content_stems(text)) - len(content_stems(" ".join(phrases)))
+        chance = self.settings.invention_discount ** max(invented - _FREE_WORDS, 0)
+        return chance if has_subject(text) else chance * self.settings.clipped_discount
 
     def _locate(self, target: Sentence, tokens: list[int]) -> list[tuple[str, range]]:
         """The token positions of each phrase that has the same tokens alone as in the text."""
@@ -102,7 +105,7 @@ class ExampleMaker:
     def _choose(
         self, located: list[tuple[str, range]], rng: random.Random
     ) -> list[tuple[str, range]]:
-        """Favours specific phrases, as the planner does, so that the model learns to add the rest."""
+        """Favours specific phrases, as the planner does; the model learns to add the rest."""
         count = rng.choices((1, 2, 3), _PHRASE_COUNT_WEIGHTS)[0]
         ranked = sorted(
             located, key=lambda p: -min(self.lexicon.specificity(p[0]), 0.8) - 0.6 * rng.random()

@@ -1,12 +1,13 @@
 """From requests to explanations: draft, judge, try the next plan, and only then fall back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 from ucepic_core.corpus import Parse
 from ucepic_core.decoding import Candidate, decode
-from ucepic_core.gate import Gate, Verdict
+from ucepic_core.explanation import Explanation
+from ucepic_core.gate import Gate
 from ucepic_core.knowledge import Knowledge
 from ucepic_core.model import UCEpic
 from ucepic_core.planning import Plan
@@ -22,21 +23,6 @@ Fallback = Literal["retrieved", "template", "none"]
 
 # With the gate off, these still refuse a text: they are promises, not matters of quality.
 _ALWAYS_REFUSED = frozenset({"constraints", "rules"})
-
-
-@dataclass(frozen=True, kw_only=True)
-class Explanation:
-    text: str
-    method: Literal["model", "retrieved", "template"]
-    plan: Plan
-    verdict: Verdict
-    stages: tuple[str, ...] = ()
-    # In a fallback: why the model's best attempt was refused.
-    refused: tuple[str, ...] = ()
-
-    @property
-    def evidence(self) -> list[str]:
-        return list(dict.fromkeys(e.review_id for e in self.plan.evidence))
 
 
 class Explainer:

@@ -8,19 +8,20 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any, Self
 
-from ucepic_core.corpus import Parse, ParsedReview, Sentence
+from ucepic_core.corpus import MAIN_VERB, Parse, ParsedReview, Sentence
 from ucepic_core.corruption import corrupt
 from ucepic_core.lexicon import Lexicon
 from ucepic_core.ngrams import NGrams
 from ucepic_core.seeds import seeded, stable_hash
-from ucepic_core.style import is_publishable, wording_flaws
+from ucepic_core.style import is_publishable
 from ucepic_core.words import FUNCTION_WORDS, MEASURE_WORDS, words
 
 _SYMBOL = re.compile(r"[\w'-]+|[^\w\s]")
 _HELD_BACK = 5  # One sentence in so many trains the classifier, and not the n-grams under it.
 _MAX_EXAMPLES = 1500
 _MIN_EXAMPLES = 20
-_FRAME_SHARE = 0.004
+_MIN_NOUN_USES = 8
+_FRAME_SHARE = 0.003
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +30,7 @@ class Grammar:
     skeletons: NGrams  # of words, with each keyphrase cut down to its noun
     # The classifier's bias, then its weights. Empty if the corpus was too small to fit it.
     weights: Sequence[float] = ()
-    # Generic subjects and verbs ("aroma", "pours", "menu") that any explanation may use.
+    # Words that claim nothing, so that any explanation may use them: "with", "pours", "comes".
     frame_words: Sequence[str] = ()
 
     @classmethod
@@ -45,6 +46,12 @@ class Grammar:
         features = [1.0, *self._features(sentence, lexicon)]
         logit = sum(w * x for w, x in zip(self.weights, features, strict=True))
         return (1 + math.tanh(logit / 2)) / 2
+
+    def article_share(self, noun: str, article: str) -> float | None:
+        """How often a keyphrase with this noun follows "a" or "the". None for a rare noun."""
+        counts = self.skeletons.counts
+        seen = counts.get(noun, 0)
+        return counts.get(f"{article} {noun}", 0) / seen if seen >= _MIN_NOUN_USES else None
 
     def _features(self, sentence: Sentence, lexicon: Lexicon) -> list[float]:
         fits = (
@@ -88,7 +95,7 @@ def _counted(sentences: Sequence[Sentence], lexicon: Lexicon) -> Grammar:
 
 
 def _skeleton(sentence: Sentence, lexicon: Lexicon) -> list[str]:
-    """ "with a creamy white head" -> "with a head", which shows whether a noun needs an article."""
+    """Cuts "with a creamy head" to "with a head", which shows that the noun needs an article."""
     text = sentence.text
     for phrase in sentence.keyphrases:
         text = text.replace(phrase, phrase.split()[-1], 1)
@@ -98,11 +105,7 @@ def _skeleton(sentence: Sentence, lexicon: Lexicon) -> list[str]:
 
 
 def _frame_words(clean: Sequence[Sentence], lexicon: Lexicon) -> list[str]:
-    uses: Counter[str] = Counter()
-    for sentence in clean:
-        subject = [phrase.lower() for phrase in sentence.keyphrases[:1] if " " not in phrase]
-        verbs = [symbol for symbol in sentence.shape.split()[:4] if symbol.islower()]
-        uses.update({*subject, *verbs}.intersection(words(sentence.text)[:4]))
-    common = {word for word, n in uses.items() if n >= max(3, _FRAME_SHARE * len(clean))}
-    frames = {w for w in common if lexicon.is_generic(w) and not wording_flaws(w, lexicon)}
-    return sorted(frames | FUNCTION_WORDS | MEASURE_WORDS)
+    marked = (symbol for s in clean for symbol in s.shape.split() if symbol.startswith(MAIN_VERB))
+    uses = Counter(filter(lexicon.is_generic, (verb.removeprefix(MAIN_VERB) for verb in marked)))
+    common = {verb for verb, n in uses.items() if n >= max(3, _FRAME_SHARE * len(clean))}
+    return sorted(common | FUNCTION_WORDS | MEASURE_WORDS)

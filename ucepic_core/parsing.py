@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import spacy
 from spacy.tokens import Span, Token
 
-from ucepic_core.corpus import Sentence
+from ucepic_core.corpus import MAIN_VERB, Sentence
 from ucepic_core.keyphrases import keyphrases
 
 _OPEN_CLASSES = {"NOUN": "N", "PROPN": "N", "ADJ": "A", "ADV": "R", "NUM": "D", "X": "N"}
@@ -41,7 +41,7 @@ def _describe(span: Span) -> Sentence:
 
 def _shape(token: Token) -> str:
     if token.dep_ == "ROOT" and token.pos_ == "VERB":
-        return token.lower_
+        return MAIN_VERB + token.lower_
     if token.pos_ == "VERB":
         return token.tag_
     if token.tag_ in ("NNS", "NNPS"):

@@ -17,12 +17,14 @@ class Examples:
     # Learn only from text that the gate would publish, so that the model learns that style.
     publishable_only: bool = True
     max_target_tokens: int = _setting(28, within=(8, 256))
-    chains_per_text: int = _setting(4, within=(1, 100))
+    chains_per_text: int = _setting(6, within=(1, 100))
     # A chain that leaves the model many words to invent teaches it to invent. Past three, each
     # such word multiplies the chain's chance of being kept by this.
     invention_discount: float = _setting(0.55, within=(0, 1))
+    # The same, once, for a note without its subject: "Has a thick head."
+    clipped_discount: float = _setting(0.35, within=(0, 1))
     # The share of chains that end in keyphrases. The others mask at random, down to nothing.
-    phrase_chains: float = _setting(0.95, within=(0, 1))
+    phrase_chains: float = _setting(0.97, within=(0, 1))
     # The share of words that one stage deletes, in each kind of chain (the paper's p).
     phrase_chain_rate: float = _setting(1.0, within=(0, 1))
     random_chain_rate: float = _setting(0.3, within=(0, 1))
@@ -102,6 +104,7 @@ PAPER = Recipe(
         max_target_tokens=64,
         chains_per_text=1,
         invention_discount=1.0,
+        clipped_discount=1.0,
         phrase_chains=0.2,
         phrase_chain_rate=0.2,
         random_chain_rate=0.2,

@@ -9,6 +9,7 @@ from ucepic_core.words import (
     EMPTY_WORDS,
     FIRST_PERSON,
     FUNCTION_WORDS,
+    OPENERS,
     RESERVATIONS,
     THIRD_PERSON,
     words,
@@ -41,9 +42,7 @@ def wording_flaws(text: str, lexicon: Lexicon) -> list[str]:
 
 def has_subject(text: str) -> bool:
     """False for clipped notes such as "Has a..." or "Aroma is...", which read worse."""
-    return text.startswith(
-        ("The ", "It ", "Its ", "This ", "There ", "They ", "Their ", "A ", "An ")
-    )
+    return not OPENERS.isdisjoint(words(text)[:1])
 
 
 def is_publishable(sentence: Sentence, lexicon: Lexicon) -> bool:

@@ -15,10 +15,7 @@ class Tokenizer:
         self._bpe.no_truncation()
         # "<mask>" in a review or a constraint is text, not a command.
         self._bpe.encode_special_tokens = True
-        special = [self._bpe.token_to_id(name) for name in ("<s>", "</s>", "<mask>")]
-        if None in special:
-            raise ValueError("its tokenizer is not RoBERTa's: <s>, </s> or <mask> is missing")
-        self.bos, self.eos, self.mask = special
+        self.bos, self.eos, self.mask = map(self._special, ("<s>", "</s>", "<mask>"))
         self.special = sorted(self._bpe.get_added_tokens_decoder())
 
     def __len__(self) -> int:
@@ -57,6 +54,11 @@ class Tokenizer:
 
     def save(self, folder: str) -> None:
         self._bpe.save(str(Path(folder, "tokenizer.json")))
+
+    def _special(self, name: str) -> int:
+        if (token := self._bpe.token_to_id(name)) is None:
+            raise ValueError(f"its tokenizer has no {name}")
+        return token
 
 
 def _load(folder: Path) -> tokenizers.Tokenizer:

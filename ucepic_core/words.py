@@ -16,6 +16,8 @@ FUNCTION_WORDS = _listed("""
     a an the this it its they their there and with of in on at to for from by as that which is are
     has have some both up through into along while
 """)
+# A sentence that starts with one of these has a subject, where a note would say "Has a...".
+OPENERS = _listed("a an the this it its they their there")
 # Reviewers often drop the apostrophe.
 FIRST_PERSON = _listed("""
     i me my mine myself we us our ours ourselves i'm im i've ive i'd id i'll we're we've weve we'd
@@ -35,13 +37,14 @@ ASIDES = _listed("""
     another else follows follow matches mirrors mimics even just so pretty kinda sorta kind sort
     somewhat fairly rather almost actually really bit little etc something anything thing things
     stuff probably seems seem like much okay ok decent average moderate typical standard usual
+    overall love loved think guess
 """)
 MEASURE_WORDS = _listed("hint hints note notes touch")
 # Nouns and quantities that name no feature of anything.
 EMPTY_WORDS = MEASURE_WORDS | _listed("""
     bit lot lots one ones ton tons plenty amount side way time times
     day days year years place places part end front back middle top couple few many several most
-    first second last next sure overall
+    first second last next sure
 """)
 
 

@@ -10,15 +10,8 @@ from transformers import AutoConfig
 
 from pipelines.assets import hub_model
 from pipelines.errors import UsageError
+from pipelines.scoring.models import resolve_bertscore
 from ucepic_core.encoder import Pretrained
-
-# The layers that the bert-score package reads.
-_LAYERS = {
-    "distilbert/distilroberta-base": 5,
-    "FacebookAI/roberta-base": 10,
-    "FacebookAI/roberta-large": 17,
-}
-_FULL_NAMES = {name.partition("/")[2]: name for name in _LAYERS}
 
 
 class BertScore:
@@ -34,8 +27,8 @@ class BertScore:
     @classmethod
     def named(cls, name: str = "distilroberta-base") -> Self:
         """Any model that `hub_model` finds, at its customary layer if it has one."""
-        name = _FULL_NAMES.get(name, name)
-        return cls(hub_model(name), _LAYERS.get(name))
+        name, layer = resolve_bertscore(name)
+        return cls(hub_model(name), layer)
 
     @torch.inference_mode()
     def __call__(

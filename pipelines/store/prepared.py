@@ -18,7 +18,7 @@ from ucepic_core.references import Evidence
 
 @dataclass(frozen=True)
 class Prepared:
-    """Part b of `reviews` and `user_references` holds user bucket b; of the others, item bucket b."""
+    """Part b holds bucket b: of users in `reviews` and `user_references`, else of items."""
 
     reviews: Table
     statistics: Table
@@ -52,16 +52,15 @@ class Prepared:
             r["user_id"]: r["phrases"] for r in self.user_references.read_part(part).to_pylist()
         }
 
-    def items(self, bucket: int, wanted: set[str]) -> dict[str, list[Evidence]]:
-        if not wanted:
-            return {}
-        part = self.item_references.parts[bucket % self.bucket_count]
-        rows = self.item_references.read_part(part, filters=[("item_id", "in", sorted(wanted))])
-        return {r["item_id"]: list(map(Evidence.from_row, r["evidence"])) for r in rows.to_pylist()}
-
-    def item(self, item_id: str) -> list[Evidence]:
-        bucket = Buckets("item_id", self.bucket_count).of(item_id)
-        return self.items(bucket, {item_id}).get(item_id, [])
+    def evidence(self, items: set[str]) -> dict[str, list[Evidence]]:
+        """Reads only the parts that hold these items."""
+        table, buckets = self.item_references, Buckets("item_id", self.bucket_count)
+        wanted = [("item_id", "in", sorted(items))]
+        return {
+            row["item_id"]: list(map(Evidence.from_row, row["evidence"]))
+            for bucket in sorted(set(map(buckets.of, items)))
+            for row in table.read_part(table.parts[bucket], filters=wanted).to_pylist()
+        }
 
     def knowledge(self) -> Knowledge:
         return Knowledge(

@@ -90,3 +90,37 @@ EXPLANATIONS = pa.schema(
         "stages": STRINGS,
     }
 )
+
+# What `score` reads of any table of explanations.
+SCORED = pa.schema(
+    EXPLANATIONS.field(name)
+    for name in ("user_id", "item_id", "explanation", "keyphrases", "aspect_id", "method", "gold")
+)
+
+_ROW_METRICS = """
+    bleu_1 bleu_2 bleu_2_authors meteor rouge_l bertscore
+    phrase_coverage aspect_coverage fmr constraint_satisfaction copied
+"""
+_ROW_COUNTS = (
+    "words new_words matches_1 matches_2 ngrams_1 ngrams_2 length reference_length wordnet"
+)
+
+SCORES = pa.schema(
+    [
+        *SCORED,
+        ("system", pa.string()),
+        ("references", STRINGS),
+        ("features", STRINGS),
+        *((name, pa.float64()) for name in _ROW_METRICS.split()),
+        *((name, pa.int32()) for name in _ROW_COUNTS.split()),
+    ]
+)
+
+ENTAILMENT = pa.schema(
+    {
+        **dict.fromkeys(["user_id", "item_id", "system", "method", "explanation"], pa.string()),
+        "other_item": pa.bool_(),
+        "premise": pa.string(),
+        "entailed": pa.bool_(),
+    }
+)

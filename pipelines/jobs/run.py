@@ -1,0 +1,70 @@
+"""`whybeam run`: from reviews to scored explanations and a report, in one folder."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pipelines.errors import UsageError
+from pipelines.jobs.explain import business_rules, explain
+from pipelines.jobs.options import (
+    ExplainOptions,
+    PrepareOptions,
+    RunOptions,
+    ScoreOptions,
+    TrainOptions,
+)
+from pipelines.jobs.prepare import prepare
+from pipelines.jobs.score import score
+from pipelines.recipes import of_section
+from pipelines.report import write_report
+from pipelines.sources import ReadOptions
+from pipelines.store import files
+from pipelines.store.models import StoredModel
+from pipelines.store.prepared import Prepared
+from pipelines.store.table import Table
+
+
+@dataclass(frozen=True)
+class Run:
+    data: Prepared
+    model: StoredModel
+    explanations: Table
+    metrics: dict[str, Any]
+    report: str
+
+
+def run(options: RunOptions) -> Run:
+    """Each step resumes, or is skipped if it has finished."""
+    out, model_path = options.out, options.model or files.join(options.out, "model")
+    # --format and --encoding describe the reviews, not the files that later steps read.
+    side_files = replace(options.read, format=None, encoding=None)
+    preparing = options.step(
+        PrepareOptions, model=options.model or options.init, set=of_section(options.set, "examples")
+    )
+    training = options.step(
+        TrainOptions, data=out, out=model_path, set=of_section(options.set, "training")
+    )
+    explaining = options.step(
+        ExplainOptions,
+        data=out,
+        model=model_path,
+        read=side_files,
+        set=of_section(options.set, "decoding"),
+    )
+    if options.model and training.set:
+        raise UsageError(f"--set {min(training.set)} is for training, and --model trains nothing.")
+    business_rules(explaining)  # A mistake there should not wait for the end of training.
+
+    data = prepare(preparing)
+    if options.model:
+        model = StoredModel.open(options.model)
+    else:
+        from pipelines.jobs.train import train  # Loads torch, which bad input need not wait for.
+
+        model = train(training)
+    explanations = explain(explaining)
+    metrics = score(
+        options.step(ScoreOptions, data=out, explanations=explanations.path, read=ReadOptions())
+    )
+    report = files.join(out, "report.html")
+    write_report(report, data=data, model=model, explanations=explanations, metrics=metrics)
+    return Run(data, model, explanations, metrics, report)
