@@ -1,0 +1,119 @@
+"""What became of the records at each step, and how the explanations were made."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pipelines.store.manifest import Counts
+from pipelines.store.prepared import Prepared
+from pipelines.store.table import Table
+
+_METHODS = {
+    "model": "Written by the model",
+    "retrieved": "Fallback: a reviewer's sentence",
+    "template": "Fallback: a template",
+}
+_FLAWS = {
+    "constraints": "lacks a given phrase or its aspect",
+    "rules": "has a banned word, or the wrong length",
+    "fluency": "reads unlike the training sentences",
+    "repetition": "repeats a word",
+    "support": "claims more than the evidence does",
+    "sentiment": "complains or qualifies",
+    "fragment": "is no complete sentence",
+    "run_on": "runs two sentences together",
+    "anecdote": "tells of one past occasion",
+    "symbols": "has digits or symbols",
+    "first_person": "speaks as a reviewer",
+    "contact": "has an address or a handle",
+    "name": "names or refers to someone",
+    "unknown_word": "has a rare or misspelt word",
+    "aside": "hedges, or points outside itself",
+}
+# Each step's notes, in the order shown. One that is not listed here follows under its own name.
+_NOTES = {
+    "train": "for training",
+    "dev": "for tuning (dev)",
+    "test": "for testing",
+    "shared_text": "share their text with another",
+    "train_examples": "training examples",
+    "dev_examples": "dev examples",
+    "reviews_with_examples": "reviews gave an example",
+    "reviews_without_examples": "reviews gave none",
+    "personal": "pairs with the user's phrases",
+    "item_only": "pairs with the item's alone",
+    "model": "by the model",
+    "retrieved": "retrieved",
+    "template": "from a template",
+    "baseline_rows": "baseline rows beside them",
+}
+
+
+@dataclass(frozen=True)
+class Share:
+    name: str
+    meaning: str
+    count: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcomes:
+    rows: int
+    methods: list[Share]
+    fallbacks: int
+    # A text may be refused for several reasons.
+    refusals: list[Share]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step:
+    title: str
+    counts: Counts
+    notes: list[tuple[str, int]]
+
+
+def outcomes(explanations: Table) -> Outcomes:
+    methods: Counter[str] = Counter(dict.fromkeys(_METHODS, 0))
+    flaws: Counter[str] = Counter()
+    for row in explanations.rows(["method", "refused"]):
+        methods[row["method"]] += 1
+        flaws.update(row["refused"] or ())
+    return Outcomes(
+        rows=methods.total(),
+        methods=[Share(name, _METHODS.get(name, name), n) for name, n in methods.items()],
+        fallbacks=methods.total() - methods["model"],
+        refusals=[
+            Share(name, _FLAWS.get(name, ""), flaws[name])
+            for name in sorted(flaws, key=lambda name: (-flaws[name], name))
+        ],
+    )
+
+
+def steps(data: Prepared, explanations: Table, metrics: dict[str, Any] | None) -> list[Step]:
+    counts = {
+        "Reviews": data.reviews.manifest.counts,
+        "Stage tuples": data.stages.manifest.counts,
+        "Explanations": explanations.manifest.counts,
+    }
+    if metrics:
+        counts["Scored"] = _of_explanations(Counts(**metrics["counts"]), metrics["pairs"])
+    return [Step(title=title, counts=own, notes=_notes(own)) for title, own in counts.items()]
+
+
+def percent(part: int, whole: int) -> str:
+    """Rounding never turns a few into none, or most into all."""
+    share = 100 * part / whole if whole else 0
+    if 0 < share < 1:
+        return "<1%"
+    return ">99%" if 99 < share < 100 else f"{share:.0f}%"
+
+
+def _of_explanations(scores: Counts, pairs: int) -> Counts:
+    """`scores` has a row for every system; the reader follows the explanations."""
+    notes = {name: count for name, count in scores.notes.items() if name != "explanations"}
+    return replace(scores, read=pairs + scores.dropped, kept=pairs, notes=notes)
+
+
+def _notes(counts: Counts) -> list[tuple[str, int]]:
+    names = dict.fromkeys([*_NOTES, *counts.notes])
+    return [(_NOTES.get(name, name), n) for name in names if (n := counts.notes.get(name))]

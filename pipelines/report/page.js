@@ -1,0 +1,39 @@
+// Searches the sample. It only shows and hides rows, so the page is whole without it.
+"use strict";
+
+const PAGE = 20;
+const [controls, query, method, found, more] = ["controls", "query", "method", "found", "more"].map(
+  (id) => document.getElementById(id),
+);
+
+// Without case or accents, so that "creme" finds "Crème".
+const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+
+const examples = Array.from(document.querySelectorAll(".example"), (element) => {
+  const searched = Array.from(element.querySelectorAll("[data-searched]"), (e) => e.textContent);
+  return { element, text: folded(searched.join(" ")) };
+});
+
+let shown = 0;
+
+function show(limit) {
+  const terms = folded(query.value).split(/\s+/);
+  let matches = 0;
+  for (const { element, text } of examples) {
+    const match =
+      (!method.value || element.dataset.method === method.value) &&
+      terms.every((term) => text.includes(term));
+    if (match) matches += 1;
+    element.hidden = !match || matches > limit;
+  }
+  shown = limit;
+  found.textContent = `${matches} of ${examples.length}`;
+  more.hidden = matches <= limit;
+}
+
+if (controls) {
+  controls.hidden = false;
+  controls.addEventListener("input", () => show(PAGE));
+  more.addEventListener("click", () => show(shown + 5 * PAGE));
+  show(PAGE);
+}
