@@ -1,0 +1,114 @@
+"""A run's tables, built by hand, and its report as a tree of elements."""
+
+from dataclasses import asdict
+from html.parser import HTMLParser
+from types import SimpleNamespace
+from xml.etree.ElementTree import TreeBuilder
+
+import pytest
+
+from pipelines.report import write_report
+from pipelines.scoring.baselines import DESCRIPTIONS, OURS, SYSTEMS
+from pipelines.scoring.bleu import BLEU_STATISTICS
+from pipelines.scoring.methods import METHODS
+from pipelines.scoring.totals import totals
+from pipelines.store import schemas
+from pipelines.store.prepared import Prepared
+from pipelines.store.tally import Tally
+from tests.tables import begin, publish
+from ucepic_core.aspects import Aspect, Aspects
+
+
+class _Parser(HTMLParser):
+    def __init__(self):
+        super().__init__()
+        self.tree = TreeBuilder()
+
+    def handle_starttag(self, tag, attrs):
+        self.tree.start(tag, {name: value or "" for name, value in attrs})
+        if tag in ("meta", "input"):
+            self.tree.end(tag)
+
+    def handle_endtag(self, tag):
+        assert self.tree.end(tag).tag == tag
+
+    def handle_data(self, data):
+        self.tree.data(data)
+
+
+@pytest.fixture
+def report(tmp_path_factory):
+    """Writes a report on these explanations, in a new folder each time."""
+
+    def write(
+        rows, *, sentences=(), aspect="head", tally=None, training=None, metrics=None, **flags
+    ):
+        folder = tmp_path_factory.mktemp("run")
+        draft = begin(folder / "explanations", flags, schema=schemas.EXPLANATIONS)
+        draft.write("00000", rows, tally or Tally())
+        draft.publish(["00000"])
+        path = folder / "report.html"
+        write_report(
+            str(path),
+            data=_prepared(folder, sentences),
+            model=_model(aspect, training or {}),
+            explanations=draft.table(),
+            metrics=metrics,
+        )
+        parser, source = _Parser(), path.read_bytes().decode()
+        parser.feed(source)
+        return SimpleNamespace(source=source, root=parser.tree.close())
+
+    return write
+
+
+@pytest.fixture
+def metrics(tmp_path):
+    """Totalled as `score` does. Ours beats the baselines on METEOR and loses on ROUGE-L."""
+    rows = [
+        {
+            **dict.fromkeys(BLEU_STATISTICS, 2),
+            "user_id": f"u{n}",
+            "item_id": "i",
+            "system": system,
+            "method": "model" if system == OURS else None,
+            "explanation": "A golden head.",
+            "features": [],
+            "meteor": 30.0 if system == OURS else 20.0,
+            "rouge_l": 10.0 if system == OURS else 15.0,
+        }
+        for system in SYSTEMS
+        for n in range(3)
+    ]
+    scores = publish(tmp_path / "scores", rows, schema=schemas.SCORES)
+    return {
+        **totals(scores, set(), seed=0),
+        "models": {"bertscore": None, "nli": None},
+        "methods": METHODS,
+        "baselines": DESCRIPTIONS,
+        "counts": asdict(scores.manifest.counts),
+    }
+
+
+def _prepared(folder, sentences):
+    """`sentences` holds an item, a review's id and a text."""
+    by_item = {}
+    for item_id, review_id, text in sentences:
+        sentence = {"text": text, "keyphrases": [], "shape": "", "flaws": []}
+        by_item.setdefault(item_id, []).append({"review_id": review_id, "sentence": sentence})
+    items = [{"item_id": item_id, "evidence": own} for item_id, own in by_item.items()]
+    empty = publish(folder / "empty", [])
+    return Prepared(
+        **dict.fromkeys(["reviews", "statistics", "aspects", "user_references", "stages"], empty),
+        item_references=publish(folder / "items", items, schema=schemas.ITEM_REFERENCES),
+    )
+
+
+def _model(label, training):
+    aspect = Aspect(aspect_id=0, label=label, phrases=[label], mentions=3, centroid=[])
+    return SimpleNamespace(
+        model_id="0123abcd",
+        recipe=SimpleNamespace(name="grounded"),
+        training=training,
+        knowledge=lambda: SimpleNamespace(aspects=Aspects([aspect])),
+    )

@@ -1,0 +1,168 @@
+import base64
+import hashlib
+import re
+import subprocess
+import sys
+from collections import Counter
+
+from pipelines.report import sample
+from pipelines.store.tally import Reject, Tally
+
+HOSTILE = "</script></style><img src=x onerror=alert(1)>\"' onload='{{ 7 * 7 }} &amp; <!--"
+TRAINING = {
+    "tokens": 200,
+    "step": 2,
+    "curves": {
+        "train": [{"tokens": 100, "loss": 4.0}, {"tokens": 200, "loss": 2.0}],
+        "dev": [{"tokens": 100, "loss": 3.0}, {"tokens": 200, "loss": 3.5}],
+    },
+}
+
+
+def row(n=0, **columns):
+    return {
+        "user_id": f"u{n}",
+        "item_id": "ale",
+        "explanation": "It has a golden head and a dry finish.",
+        "keyphrases": ["golden head", "dry finish"],
+        "method": "model",
+        **columns,
+    }
+
+
+def texts(page, path):
+    return [" ".join("".join(found.itertext()).split()) for found in page.root.iterfind(path)]
+
+
+def test_hostile_text_stays_text(report):
+    def page_with(text):
+        texts = dict.fromkeys(["user_id", "item_id", "explanation", "gold", "method"], text)
+        lists = {name: [text] for name in ("keyphrases", "evidence", "refused")}
+        return report(
+            [row(**texts, **lists, stages=["", text], aspect_id=0)],
+            sentences=[(text, text, text)],
+            aspect=text,
+            tally=Tally(Counter([text]), [Reject(reason=text, detail=text)], Counter([text])),
+            mode=text,
+        )
+
+    def structure(page):
+        return [(element.tag, sorted(element.attrib)) for element in page.root.iter()]
+
+    page = page_with(HOSTILE)
+    assert structure(page) == structure(page_with("harmless"))
+    assert texts(page, ".//details//mark") == [HOSTILE]
+    assert texts(page, ".//details//ins") == [HOSTILE]
+    assert texts(page, ".//details//q") == [HOSTILE, HOSTILE]
+
+
+def test_it_refers_to_nothing_outside(report, metrics, tmp_path_factory):
+    folder = str(tmp_path_factory.getbasetemp())
+    metrics["models"] = {
+        "bertscore": {"name": f"{folder}/encoder", "layer": "last"},
+        "nli": f"{folder}/judge/",
+    }
+    page = report([row()], metrics=metrics, training=TRAINING)
+    ids = {f"#{element.get('id')}" for element in page.root.iterfind(".//*[@id]")}
+    assert {element.get("href") for element in page.root.iterfind(".//*[@href]")} <= ids
+    assert not re.search(r"://|url\(|@import|\bsrc=|\bstyle=|innerHTML", page.source)
+    assert folder not in page.source
+    assert texts(page, ".//*[@id='scores']//code") == ["encoder, layer last", "judge"]
+
+
+def test_the_policy_allows_just_its_own_style_and_script(report):
+    root = report([row()]).root
+    policy = root.find(".//meta[@http-equiv='Content-Security-Policy']").get("content")
+    assert policy.startswith("default-src 'none';")
+    for tag in ("style", "script"):
+        [element] = root.iter(tag)
+        digest = base64.b64encode(hashlib.sha256(element.text.encode()).digest()).decode()
+        assert f"{tag}-src 'sha256-{digest}';" in policy
+
+
+def test_a_fallback_is_not_the_models_work(report):
+    fallbacks = [
+        row(1, method="retrieved", refused=["support"]),
+        row(2, method="template", refused=["fluency", "support"]),
+        row(3, method="template", refused=["support"]),
+    ]
+    page = report([row(0), *fallbacks])
+    assert texts(page, ".//h1") == ["4 pairs explained"]
+    assert texts(page, ".//*[@id='shares']//b") == ["25%", "25%", "50%"]
+    assert texts(page, ".//*[@id='refusals']//code") == ["support", "fluency"]
+    assert texts(page, ".//*[@id='refusals']/li/span[2]") == ["3", "1"]
+
+
+def test_steps_account_for_every_record(report, metrics):
+    tally = Tally(Counter(limit=1200), [Reject(reason="no_evidence", detail="")])
+    page = report([row()], tally=tally, metrics=metrics)
+    assert texts(page, ".//*[@id='steps']/ol/li")[2:] == [
+        "Explanations 1 kept of 1,202 filtered: limit 1,200 rejected: no_evidence 1",
+        "Scored 3 kept of 3",
+    ]
+
+
+def test_an_example_shows_its_constraints_and_each_reviews_nearest_sentence(report):
+    sentences = [
+        ("ale", "r1", "Bought on holiday."),
+        ("ale", "r1", "Big golden head."),
+        ("ale", "r2", "Lovely."),
+        ("ale", "uncited", "A golden head and a dry finish."),
+    ]
+    page = report([row(evidence=["r1", "r2", "gone"])], sentences=sentences)
+    assert texts(page, ".//details//mark") == ["golden head", "dry finish"]
+    assert texts(page, ".//*[@class='text']") == [row()["explanation"]]
+    assert texts(page, ".//*[@class='evidence']/p") == [
+        "Big golden head. review r1",
+        "Lovely. review r2",
+        "review gone",
+    ]
+
+
+def test_scores_say_who_is_ahead(report, metrics):
+    page = report([row()], metrics=metrics)
+    verdicts = {
+        line.findtext("th"): {cell.get("class") for cell in line.iter("td")}
+        for line in page.root.iterfind(".//*[@id='intervals']/tbody/tr")
+    }
+    assert verdicts["METEOR"] == {"ahead"}
+    assert verdicts["ROUGE-L"] == {"behind"}
+    assert verdicts["BLEU-2"] == {"unclear"}
+    assert "METEOR 30.0 20.0 20.0 20.0 20.0" in texts(page, ".//tr")
+
+
+def test_entailment_appears_only_when_judged(report, metrics):
+    def entailed():
+        lines = texts(report([row()], metrics=metrics), ".//tr")
+        return [line for line in lines if line.startswith("Entailed")]
+
+    assert entailed() == []
+    metrics["by_method"]["model"]["entailed"] = 0.0
+    assert entailed() == ["Entailed by its item's reviews, % 0.0"]
+
+
+def test_gold_constraints_come_with_a_warning(report):
+    assert texts(report([row()], constraints="gold"), ".//*[@class='notice']")
+    assert not texts(report([row()], constraints="planned"), ".//*[@class='notice']")
+
+
+def test_a_run_with_no_rows_scores_or_curves(report):
+    page = report([])
+    assert texts(page, ".//h1") == ["0 pairs explained"]
+    for said in ("Nothing was scored", "no record of its training", "No pair got an explanation"):
+        assert said in page.source
+
+
+def test_the_sample_depends_on_the_seed_and_not_on_the_order(report, monkeypatch):
+    monkeypatch.setattr(sample, "SAMPLE_ROWS", 5)
+    rows = [row(n) for n in range(40)] + [row(user_id=None)]
+    page, reseeded = report(rows, seed=1), report(rows, seed=2)
+    assert len(texts(page, ".//details/summary")) == 5
+    assert page.source == report(rows[::-1], seed=1).source
+    assert texts(page, ".//details/summary") != texts(reseeded, ".//details/summary")
+
+
+def test_it_imports_nothing_heavy():
+    code = "import sys, pipelines.report; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert {"apache_beam", "torch", "spacy"}.isdisjoint(loaded)
