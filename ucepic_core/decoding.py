@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, groupby
 
@@ -17,9 +17,8 @@ from ucepic_core.recipe import Decoding
 from ucepic_core.seeds import seeded
 from ucepic_core.stages import insert_masks
 from ucepic_core.tokenizer import Tokenizer
+from ucepic_core.vocabulary import Choice, TokenChooser, Vocabulary
 from ucepic_core.words import FUNCTION_WORDS, stem
-
-_Choice = tuple[float, int]  # a log-probability and its token
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,8 +26,7 @@ class Prompt:
     references: Sequence[int] = ()
     phrases: Sequence[Sequence[int]] = ()
     aspect: int = NO_ASPECT
-    # The tokens that may be written; None allows all but the special ones.
-    vocabulary: Collection[int] | None = None
+    vocabulary: Vocabulary | None = None
     # A phrase in lower case cannot start a sentence, and it may not be changed.
     needs_opening: bool = False
     # The range of the text's length, in tokens.
@@ -39,7 +37,8 @@ class Prompt:
 @dataclass(kw_only=True)
 class Candidate:
     prompt: int
-    # The candidates of a prompt start from its likeliest counts, its second likeliest, and so on.
+    # Candidates differ in their first stage: ranks 0 and 1 take its likeliest counts, with the
+    # likeliest and the second likeliest opening word; ranks 2 and 3 the next counts, and so on.
     rank: int
     rng: random.Random
     tokens: list[int]
@@ -54,6 +53,7 @@ class Candidate:
 _FREE, _PHRASE_END, _INSIDE_PHRASE = 0, 1, 2
 # Kept beyond `top_k`, for when the best would repeat a word.
 _SPARE_TOKENS = 7
+_OPENINGS = 2
 
 
 def decode(
@@ -97,10 +97,7 @@ class _Batch:
             prompts,
             settings,
         )
-        self.forbidden = self._forbidden().to(model.device)
-        self.continuations = torch.zeros(model.config.vocab_size, dtype=torch.bool)
-        self.continuations[list(tokenizer.continuations)] = True
-        self.continuations = self.continuations.to(model.device)
+        self.choose = TokenChooser(model, tokenizer, [prompt.vocabulary for prompt in prompts])
         rows = [
             Row(references=p.references, aspects=sorted({NO_ASPECT, p.aspect})) for p in prompts
         ]
@@ -142,7 +139,13 @@ class _Batch:
     def _insert(self, candidates: list[Candidate]) -> list[Candidate]:
         """Inserts one stage's masks, and returns the candidates that got any."""
         hidden, starts = self._encode(candidates)
-        log_probs = _log_softmax(self.model.insertion_logits(hidden)).cpu().numpy()
+        log_probs = (
+            self.model.insertion_logits(hidden)
+            .nan_to_num(0, 1e4, -1e4)
+            .log_softmax(-1)
+            .cpu()
+            .numpy()
+        )
         growing = []
         for candidate, start in zip(candidates, starts, strict=True):
             gaps = log_probs[start : start + len(candidate.tokens) - 1].copy()
@@ -165,7 +168,7 @@ class _Batch:
             if prompt.needs_opening:
                 log_probs[0, 0] = -np.inf
             least = max(shortest - length, self.settings.min_new_tokens)
-        rank = candidate.rank if stage == 1 else 0
+        rank = candidate.rank // _OPENINGS if stage == 1 else 0
         counts = likeliest_counts(log_probs, least, longest - length, rank)
         candidate.count_log_prob += float(log_probs[range(len(counts)), counts].clip(-30).sum())
         return counts
@@ -178,40 +181,43 @@ class _Batch:
             for n, token in enumerate(c.tokens)
             if token == self.tokenizer.mask
         ]
-        index, owners, after_phrase = torch.tensor(
-            [(at, c.prompt, c.given[n - 1] == _PHRASE_END) for c, n, at in masks],
+        index, prompts, first, after_phrase = torch.tensor(
+            [(at, c.prompt, n == 1, c.given[n - 1] == _PHRASE_END) for c, n, at in masks],
             device=hidden.device,
         ).T
-        log_probs = _log_softmax(self.model.token_logits(hidden[index]))
-        # A piece of a word right after a given phrase would make another phrase of it.
-        forbidden = self.forbidden[owners] | (after_phrase.bool()[:, None] & self.continuations)
-        top = log_probs.masked_fill_(forbidden, -torch.inf).topk(
-            self.settings.top_k + _SPARE_TOKENS
+        choices = self.choose(
+            hidden[index],
+            prompts=prompts,
+            first=first,
+            after_phrase=after_phrase,
+            count=self.settings.top_k + _SPARE_TOKENS,
         )
-        choices = [
-            list(zip(*row, strict=True))
-            for row in zip(top.values.tolist(), top.indices.tolist(), strict=True)
-        ]
         # Neighbouring masks have consecutive indices, so each gap is one group.
         for _, gap in groupby(range(len(masks)), key=lambda m: masks[m][2] - m):
-            chosen = list(gap)
-            candidate = masks[chosen[0]][0]
+            candidate = masks[(places := list(gap))[0]][0]
             if self.settings.fill == "confident":
-                chosen = [max(chosen, key=lambda m: self._usable(candidate, choices[m])[0][0])]
-            for m in chosen:
-                usable = self._usable(candidate, choices[m])
+                sureness = [self._usable(candidate, masks[m][1], choices[m])[0][0] for m in places]
+                opens = masks[places[0]][1] == 1
+                places = [places[0 if opens else np.argmax(sureness)]]
+            for m in places:
+                usable = self._usable(candidate, masks[m][1], choices[m])
                 weights = [math.exp(log_prob - usable[0][0]) for log_prob, _ in usable]
                 log_prob, token = candidate.rng.choices(usable, weights)[0]
                 candidate.tokens[masks[m][1]] = token
                 candidate.log_probs.append(log_prob)
 
-    def _usable(self, candidate: Candidate, choices: list[_Choice]) -> list[_Choice]:
-        """The `top_k` best. Insertion loves to say a word twice, so those come last."""
-        usable = [choice for choice in choices if choice[0] > -math.inf]
+    def _usable(self, candidate: Candidate, place: int, choices: list[Choice]) -> list[Choice]:
+        """The `top_k` best, without those that spell no word or say one again, if there are any."""
+        usable = choices
+        if vocabulary := self.prompts[candidate.prompt].vocabulary:
+            before, pieces = candidate.tokens[place - 1], self.tokenizer.continuations
+            usable = [c for c in usable if c[1] not in pieces or (before, c[1]) in vocabulary.joins]
         if not self.settings.repeat_words:
             said = {self._word(token) for token in candidate.tokens} - {None}
-            usable = [choice for choice in usable if self._word(choice[1]) not in said] or usable
-        return usable[: self.settings.top_k]
+            usable = [choice for choice in usable if self._word(choice[1]) not in said]
+        if place == 1 and len(candidate.stages) == 1:
+            usable = usable[candidate.rank % _OPENINGS :]
+        return (usable or choices)[: self.settings.top_k]
 
     def _word(self, token: int) -> str | None:
         piece = self.tokenizer.pieces[token].lower()
@@ -239,17 +245,3 @@ class _Batch:
     def _aspect(self, candidate: Candidate) -> int:
         """The aspect steers the first stage only; later ones see A^pad."""
         return self.prompts[candidate.prompt].aspect if len(candidate.stages) == 1 else NO_ASPECT
-
-    def _forbidden(self) -> Tensor:
-        forbidden = torch.ones(len(self.prompts), self.model.config.vocab_size, dtype=torch.bool)
-        for row, prompt in zip(forbidden, self.prompts, strict=True):
-            if prompt.vocabulary is None:
-                row[: len(self.tokenizer)] = False
-            else:
-                row[list(prompt.vocabulary)] = False
-        forbidden[:, self.tokenizer.special] = True
-        return forbidden
-
-
-def _log_softmax(logits: Tensor) -> Tensor:
-    return logits.log_softmax(-1).nan_to_num_(-1e4, neginf=-1e4)

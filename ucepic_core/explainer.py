@@ -14,10 +14,9 @@ from ucepic_core.planning import Plan
 from ucepic_core.prompts import Prompter
 from ucepic_core.recipe import Recipe
 from ucepic_core.requests import Request, Rules, Unmeetable
-from ucepic_core.style import has_subject
 from ucepic_core.templates import templates
 from ucepic_core.tokenizer import Tokenizer
-from ucepic_core.words import content_stems, copied
+from ucepic_core.words import content_stems, copied, words
 
 Fallback = Literal["retrieved", "template", "none"]
 
@@ -55,10 +54,7 @@ class Explainer:
             for n, draft in zip(waiting, drafts, strict=True):
                 if n not in best or self._passes(draft):
                     best[n] = draft
-        return [
-            best[n] if self._passes(best[n]) else self._fall_back(request, best[n].verdict.flaws)
-            for n, request in enumerate(requests)
-        ]
+        return [self._settle(request, best.get(n)) for n, request in enumerate(requests)]
 
     def _draft(self, jobs: Sequence[tuple[Request, Plan]]) -> list[Explanation]:
         """The best candidate for each plan."""
@@ -87,16 +83,24 @@ class Explainer:
         if not self._settings.gate:
             return likelihood
         is_copy = copied(draft.text, (e.sentence.text for e in draft.plan.evidence))
-        return 0.5 * likelihood + 4 * draft.verdict.fluency + has_subject(draft.text) - is_copy
+        return (
+            0.5 * likelihood
+            + 3 * draft.verdict.fluency
+            + 0.4 * min(len(words(draft.text)), 13)
+            - is_copy
+        )
 
     def _passes(self, draft: Explanation) -> bool:
         flaws = draft.verdict.flaws
         return not flaws if self._settings.gate else _ALWAYS_REFUSED.isdisjoint(flaws)
 
-    def _fall_back(self, request: Request, refused: tuple[str, ...]) -> Explanation | Unmeetable:
-        found = self._retrieve(request) if self._fallback == "retrieved" else None
+    def _settle(self, request: Request, draft: Explanation | None) -> Explanation | Unmeetable:
+        if draft and self._passes(draft):
+            return draft
+        refused = draft.verdict.flaws if draft else ("nothing_to_praise",)
         if self._fallback == "none":
-            return Unmeetable("gate", f"the model's text was refused: {', '.join(refused)}")
+            return Unmeetable("gate", f"the model has no text to publish: {', '.join(refused)}")
+        found = self._retrieve(request) if self._fallback == "retrieved" else None
         if found := found or self._template(request):
             return replace(found, refused=refused)
         return Unmeetable("unmeetable_rules", "no text fits the length range and the banned words")
@@ -115,7 +119,7 @@ class Explainer:
         return None
 
     def _template(self, request: Request) -> Explanation | None:
-        for plan in request.plans:
+        for plan in request.plans or [Plan(phrases=())]:
             said = {word for e in plan.evidence for word in content_stems(e.sentence.text)}
             reviewed = bool(said) and said.issuperset(content_stems(" ".join(plan.phrases)))
             for text in filter(self._rules.allow, templates(plan.phrases, reviewed=reviewed)):

@@ -4,24 +4,20 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from ucepic_core.corpus import Parse, Sentence
 from ucepic_core.knowledge import Knowledge
 from ucepic_core.planning import Plan
 from ucepic_core.requests import Rules
 from ucepic_core.style import wording_flaws
+from ucepic_core.claims import supported_share
+from ucepic_core.syntax import has_slip
 from ucepic_core.words import content_stems, phrase_spans, stem, words
 
 # It takes the place of a given phrase that is no ordinary English, and is not the gate's to judge.
 _STAND_IN = "style"
 _ORDINARY = re.compile(r"[a-z]+(?:[ -][a-z]+)*")
 _MAY_RECUR = frozenset({"a", "an", "the", "and", "of", "is"})
-_WRONG_ARTICLE = re.compile(
-    r"\b(?:a (?!one|uni|us|eu)[aeiou]|an (?!hour|hon|herb)[^aeiou\W])", re.I
-)
-# How many words may stand, in the evidence, between a modifier and its noun.
-_REACH = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,11 +49,17 @@ class Gate:
         fluency = min(grammar.fluency(sentence, lexicon) for sentence in sentences)
         given = () if plan.aspect_id is not None else plan.phrases
         added = _between(given, text)
-        repetition, support = _repetition(added, given), self._support(own, added, plan)
+        repetition, support = (
+            _repetition(added, given),
+            supported_share(own, added, plan, self.knowledge),
+        )
+        # The parser misses some phrases, and the plan knows them.
+        as_planned = Sentence(own, plan.phrases)
         failed = {
             "constraints": not self._meets(text, plan),
             "rules": not self.rules.allow(text),
-            "fluency": fluency < self.min_fluency or _WRONG_ARTICLE.search(text) is not None,
+            "fluency": fluency < self.min_fluency,
+            "syntax": any(has_slip(sentence, grammar) for sentence in (*sentences, as_planned)),
             "repetition": repetition > 0,
             "support": support < 1,
         }
@@ -84,21 +86,6 @@ class Gate:
         if plan.aspect_id is None:
             return phrase_spans(plan.phrases, text) is not None
         return plan.aspect_id in self.knowledge.aspects.find(text).values()
-
-    def _support(self, text: str, added: str, plan: Plan) -> float:
-        """A claim is a word outside the frame, or such a word set right before another."""
-        frame = {stem(word) for word in self.knowledge.grammar.frame_words}
-        evidence = [[stem(word) for word in words(e.sentence.text)] for e in plan.evidence]
-        near = {
-            (a, b) for s in evidence for n, a in enumerate(s) for b in s[n + 1 : n + 2 + _REACH]
-        }
-        new = set(content_stems(added)) - frame
-        claims = [any(word in sentence for sentence in evidence) for word in new]
-        for clause in re.split(r"[,.!]", text):
-            for a, b in pairwise(map(stem, words(clause))):
-                if a not in frame and b not in frame and not new.isdisjoint((a, b)):
-                    claims.append((a, b) in near)
-        return sum(claims) / len(claims) if claims else 1.0
 
 
 def _between(phrases: tuple[str, ...], text: str) -> str:

@@ -1,12 +1,13 @@
 """How reviewers build sentences: a classifier of real against corrupted ones, and their frames."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any, Self
+
+import numpy as np
 
 from ucepic_core.corpus import MAIN_VERB, Parse, ParsedReview, Sentence
 from ucepic_core.corruption import corrupt
@@ -20,7 +21,8 @@ _SYMBOL = re.compile(r"[\w'-]+|[^\w\s]")
 _HELD_BACK = 5  # One sentence in so many trains the classifier, and not the n-grams under it.
 _MAX_EXAMPLES = 1500
 _MIN_EXAMPLES = 20
-_MIN_NOUN_USES = 8
+_MIN_NOUN_USES = 4
+_SUBJECT_SHARE = 0.15
 _FRAME_SHARE = 0.003
 
 
@@ -28,8 +30,9 @@ _FRAME_SHARE = 0.003
 class Grammar:
     shapes: NGrams  # of tags and function words
     skeletons: NGrams  # of words, with each keyphrase cut down to its noun
-    # The classifier's bias, then its weights. Empty if the corpus was too small to fit it.
+    # The classifier's weights, and its scores of real sentences. Empty for a tiny corpus.
     weights: Sequence[float] = ()
+    percentiles: Sequence[float] = ()
     # Words that claim nothing, so that any explanation may use them: "with", "pours", "comes".
     frame_words: Sequence[str] = ()
 
@@ -40,18 +43,30 @@ class Grammar:
         )
 
     def fluency(self, sentence: Sentence, lexicon: Lexicon) -> float:
-        """The probability that a sentence is as written, not corrupted. 0 if that is unknown."""
+        """The share of reviewers' clean sentences that the classifier trusts less than this one.
+
+        A share means the same in a small corpus and a large one. It is 0 without a classifier.
+        """
         if not self.weights:
             return 0.0
-        features = [1.0, *self._features(sentence, lexicon)]
-        logit = sum(w * x for w, x in zip(self.weights, features, strict=True))
-        return (1 + math.tanh(logit / 2)) / 2
+        trust = np.dot(self.weights, self._features(sentence, lexicon))
+        return float(np.interp(trust, self.percentiles, np.linspace(0, 1, len(self.percentiles))))
 
-    def article_share(self, noun: str, article: str) -> float | None:
-        """How often a keyphrase with this noun follows "a" or "the". None for a rare noun."""
+    def article_share(self, noun: str) -> float | None:
+        """How often a keyphrase with this noun, in mid-sentence, takes "a". None if it is rare."""
         counts = self.skeletons.counts
-        seen = counts.get(noun, 0)
-        return counts.get(f"{article} {noun}", 0) / seen if seen >= _MIN_NOUN_USES else None
+        bare, after_a = (
+            sum(counts.get(f"{word} {article}{noun}", 0) for word in ("with", "and", "has"))
+            for article in ("", "a ")
+        )
+        return after_a / (bare + after_a) if bare + after_a >= _MIN_NOUN_USES else None
+
+    def is_subject(self, noun: str) -> bool:
+        """Whether sentences often start with this noun, as they do with "aroma" and not "malt"."""
+        counts = self.skeletons.counts
+        opening = counts.get(f"<s> {noun}", 0) + counts.get(f"<s> the {noun}", 0)
+        common = opening > _FRAME_SHARE * counts.get("</s>", 0)
+        return common and opening > _SUBJECT_SHARE * counts.get(noun, 0)
 
     def _features(self, sentence: Sentence, lexicon: Lexicon) -> list[float]:
         fits = (
@@ -78,12 +93,11 @@ def learn_grammar(
     fake = [parsed[0] for parsed in parse([text for text, was in broken if text != was])]
     held_back = set(real)
     blind = _counted([s for s in sentences if s not in held_back], lexicon)
-    classifier = LogisticRegression(class_weight="balanced").fit(
-        [blind._features(sentence, lexicon) for sentence in real + fake],
-        [True] * len(real) + [False] * len(fake),
-    )
-    weights = [*classifier.intercept_, *classifier.coef_[0]]
-    return replace(grammar, weights=[round(float(weight), 4) for weight in weights])
+    features = np.array([blind._features(sentence, lexicon) for sentence in real + fake])
+    labels = [True] * len(real) + [False] * len(fake)
+    weights = LogisticRegression(class_weight="balanced").fit(features, labels).coef_[0].round(4)
+    percentiles = np.percentile(features[: len(real)] @ weights, range(0, 101, 5)).round(4)
+    return replace(grammar, weights=weights.tolist(), percentiles=percentiles.tolist())
 
 
 def _counted(sentences: Sequence[Sentence], lexicon: Lexicon) -> Grammar:
@@ -108,4 +122,6 @@ def _frame_words(clean: Sequence[Sentence], lexicon: Lexicon) -> list[str]:
     marked = (symbol for s in clean for symbol in s.shape.split() if symbol.startswith(MAIN_VERB))
     uses = Counter(filter(lexicon.is_generic, (verb.removeprefix(MAIN_VERB) for verb in marked)))
     common = {verb for verb, n in uses.items() if n >= max(3, _FRAME_SHARE * len(clean))}
-    return sorted(common | FUNCTION_WORDS | MEASURE_WORDS)
+    # "Taste" and "feel" are nouns too, and a noun is a claim.
+    verbs = {verb for verb in common if verb.endswith("s") or verb not in lexicon.phrases}
+    return sorted(verbs - {"s"} | FUNCTION_WORDS | MEASURE_WORDS)

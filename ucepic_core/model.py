@@ -122,10 +122,13 @@ class UCEpic(nn.Module):
         """H_MI of eq. 6."""
         return self.insertion_head(hidden).float()
 
-    def token_logits(self, hidden: Tensor) -> Tensor:
-        """H_TP of eq. 7. It costs as much as six layers, so give it masked positions only."""
+    def token_logits(self, hidden: Tensor, tokens: Tensor | None = None) -> Tensor:
+        """H_TP of eq. 7. Over all tokens it costs as much as six layers, so give it masks only."""
         hidden = self.token_norm(F.gelu(self.token_dense(hidden)))
-        return F.linear(hidden, self.words.weight, self.token_bias).float()
+        weight, bias = self.words.weight, self.token_bias
+        if tokens is not None and len(tokens) < len(bias):
+            weight, bias = weight[tokens], bias[tokens]
+        return F.linear(hidden, weight, bias).float()
 
     def _pack(self, rows: Sequence[Row]) -> Packed:
         return pack(

@@ -40,7 +40,7 @@ def _describe(span: Span) -> Sentence:
 
 
 def _shape(token: Token) -> str:
-    if token.dep_ == "ROOT" and token.pos_ == "VERB":
+    if token.dep_ == "ROOT" and token.pos_ == "VERB" and token.tag_ in ("VB", "VBP", "VBZ"):
         return MAIN_VERB + token.lower_
     if token.pos_ == "VERB":
         return token.tag_

@@ -4,23 +4,30 @@ import math
 import random
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations, product
 
 from ucepic_core.aspects import Aspects
+from ucepic_core.corpus import Sentence
 from ucepic_core.lexicon import Lexicon
+from ucepic_core.links import gaps, link
 from ucepic_core.references import Evidence, nearest
-from ucepic_core.style import is_favourable, names_a_feature
-from ucepic_core.words import content_stems, find_any, stem, words
+from ucepic_core.style import COMPLAINT, is_favourable, names_a_feature
+from ucepic_core.words import EMPTY_WORDS, content_stems, find_any, stem, words
 
 # Beside the sentence that a plan comes from, those that say most nearly the same.
 _EVIDENCE_SENTENCES = 3
 # Keeps users with the same tastes from all getting the same plan.
 _VARIETY = 0.6
 _MAX_PLANS = 6
+_PAIRED_FEATURES = 5
 # Phrases that a reviewer joined in a whole sentence are the easiest to join again.
-_WHOLE_SENTENCE = 0.4
+_WHOLE_SENTENCE = 0.3
+_HARD_LINK = 0.8
+# The worth below which a phrase spoils a plan.
+_WEAK = 0.7
 _CLAUSE_BREAK = re.compile(r"[;:()]|\.{2,}| - |(?=\b(?:but|though|although|however)\b)", re.I)
 
 
@@ -41,6 +48,10 @@ class _Feature:
     aspect_id: int | None
 
 
+# A sentence, some of its features, and how easy it is to make a text of them.
+_Option = tuple[Evidence, tuple[_Feature, ...], float]
+
+
 @dataclass(frozen=True, kw_only=True)
 class ItemPlanner:
     """Plans for one item. What does not depend on the user is worked out once."""
@@ -52,7 +63,7 @@ class ItemPlanner:
     max_phrases: int = 3
 
     def lexical(self, user: Sequence[str], rng: random.Random) -> list[Plan]:
-        """Plans from the best down. A plan's phrases come from one sentence, so they fit together."""
+        """Plans from the best down. A plan's phrases come from one sentence, so they agree."""
         return [self._plan(source, chosen) for source, chosen in self._ranked(user, rng, None)]
 
     def by_aspect(
@@ -67,43 +78,52 @@ class ItemPlanner:
 
     def around(self, phrases: Sequence[str]) -> Plan:
         """The plan for phrases that someone else chose."""
-        evidence = nearest(self._favourable, " ".join(phrases))[:_EVIDENCE_SENTENCES]
-        return Plan(phrases=tuple(phrases), evidence=tuple(evidence))
+        return Plan(phrases=tuple(phrases), evidence=self._evidence_for(phrases))
 
     def _plan(
         self, source: Evidence, chosen: Sequence[_Feature], aspect_id: int | None = None
     ) -> Plan:
         phrases = tuple(feature.phrase for feature in chosen)
-        others = [e for e in nearest(self._favourable, " ".join(phrases)) if e is not source]
-        evidence = (source, *others[: _EVIDENCE_SENTENCES - 1])
-        return Plan(phrases=phrases, aspect_id=aspect_id, evidence=evidence)
+        return Plan(
+            phrases=phrases, aspect_id=aspect_id, evidence=self._evidence_for(phrases, source)
+        )
+
+    def _evidence_for(self, phrases: Sequence[str], *source: Evidence) -> tuple[Evidence, ...]:
+        """A sentence for each phrase first, and then those that say most nearly the same."""
+        near = [*source, *nearest(self._favourable, " ".join(phrases))]
+        holding = [next((e for e in near if find_any([p], e.sentence.text)), None) for p in phrases]
+        found = dict.fromkeys([*near[:1], *filter(None, holding), *near])
+        return tuple(found)[: max(_EVIDENCE_SENTENCES, len(phrases))]
 
     def _ranked(
         self, user: Sequence[str], rng: random.Random, aspects: Collection[int] | None
-    ) -> list[tuple[Evidence, list[_Feature]]]:
+    ) -> list[tuple[Evidence, tuple[_Feature, ...]]]:
         taste = _Taste(user, self.lexicon, self.aspects)
-        size = self.max_phrases if aspects is None else 1
         scored = []
-        for source, features in self._features:
-            worth = {
-                feature: feature.merit + taste.match(feature)
-                for feature in features
-                if aspects is None or feature.aspect_id in aspects
-            }
-            best = sorted(worth, key=worth.__getitem__, reverse=True)[:size]
-            if best:
-                # Each further phrase counts for less, so one fine phrase beats three weak ones.
-                score = sum(worth[f] * 0.6**n for n, f in enumerate(best)) + _VARIETY * rng.random()
-                score += _WHOLE_SENTENCE * ("fragment" not in source.sentence.flaws)
-                specific = any(self.lexicon.is_specific(f.phrase) for f in best)
-                scored.append(
-                    ((source.liked, specific, score), source, [f for f in worth if f in best])
-                )
+        for source, chosen, ease in self._options:
+            if aspects is None or (len(chosen) == 1 and chosen[0].aspect_id in aspects):
+                worth = sorted((f.merit + taste.match(f) for f in chosen), reverse=True)
+                # Each further phrase counts for less, and a weak one for less than nothing.
+                score = sum((w - _WEAK) * 0.7**n for n, w in enumerate(worth))
+                specific = any(self.lexicon.is_specific(f.phrase) for f in chosen)
+                rank = (specific, score + source.liked + ease + _VARIETY * rng.random())
+                scored.append((rank, source, chosen))
         scored.sort(key=lambda entry: entry[0], reverse=True)
-        distinct: dict[tuple[_Feature, ...], Evidence] = {}
+        # If one sentence's phrases make no good text, another sentence is the better next try.
+        plans: dict[tuple[_Feature, ...], Evidence] = {}
         for _, source, chosen in scored:
-            distinct.setdefault(tuple(chosen), source)
-        return [(source, list(chosen)) for chosen, source in distinct.items()][:_MAX_PLANS]
+            if len(plans) < _MAX_PLANS and chosen not in plans and source not in plans.values():
+                plans[chosen] = source
+        return [(source, chosen) for chosen, source in plans.items()]
+
+    def _is_sound(self, source: Evidence, features: Sequence[_Feature]) -> bool:
+        """A critic's words, and a vague word alone, need a second review to bear them out."""
+        text = " ".join(feature.phrase for feature in features)
+        praise, blame = self._standing
+        agreed = all(len(praise[word]) > 1 + len(blame[word]) for word in content_stems(text))
+        if not source.liked:
+            return agreed and self.lexicon.sentiment(text) > COMPLAINT / 1.5
+        return agreed or " " in text or self.lexicon.specificity(text) > 1
 
     @cached_property
     def _favourable(self) -> list[Evidence]:
@@ -123,16 +143,54 @@ class ItemPlanner:
         return praise, blame
 
     @cached_property
-    def _features(self) -> list[tuple[Evidence, list[_Feature]]]:
-        found = []
+    def _options(self) -> list[_Option]:
+        """Each run of neighbouring features in a sentence, and how easy it is to say again."""
+        options = []
         for source in self._favourable:
-            features: list[_Feature] = []
-            for phrase in filter(None, map(self._publishable, source.sentence.keyphrases)):
-                taken = {word for feature in features for word in content_stems(feature.phrase)}
-                if taken.isdisjoint(content_stems(phrase)) and (merit := self._merit(phrase)):
-                    features.append(_Feature(phrase, merit, self.aspects.of(phrase)))
-            found.append((source, features))
-        return found
+            for run in self._runs(source.sentence):
+                for start, size in product(range(len(run)), range(1, self.max_phrases + 1)):
+                    chosen = tuple(run[start : start + size])
+                    phrases = [feature.phrase for feature in chosen]
+                    links = list(map(link, gaps(phrases, source.sentence.text) or []))
+                    stems = content_stems(" ".join(phrases))
+                    if (
+                        len(chosen) == size
+                        and "none" not in links
+                        and len(set(stems)) == len(stems)
+                    ):
+                        whole = "fragment" not in source.sentence.flaws
+                        ease = _WHOLE_SENTENCE * whole - _HARD_LINK * links.count("other")
+                        # One phrase leaves the model too much to invent.
+                        options.append((source, chosen, ease - 2 * _HARD_LINK * (size == 1)))
+        sound = [option for option in options if self._is_sound(*option[:2])]
+        return sound + self._pairings(sound)
+
+    def _pairings(self, options: Sequence[_Option]) -> list[_Option]:
+        """Two features from different sentences, for reviews too short to name two in one."""
+        alone = {
+            chosen[0]: source for source, chosen, _ in options if len(chosen) == 1 and source.liked
+        }
+        best = sorted(alone, key=lambda feature: -feature.merit)[:_PAIRED_FEATURES]
+        return [
+            (alone[first], (first, second), -2 * _HARD_LINK)
+            for first, second in combinations(best if self.max_phrases > 1 else (), 2)
+            if alone[first] != alone[second]
+            and set(content_stems(first.phrase)).isdisjoint(content_stems(second.phrase))
+        ]
+
+    def _runs(self, sentence: Sentence) -> Iterator[list[_Feature]]:
+        """A generic noun starts a new subject, as in "a tan head, aroma of coffee"."""
+        run: list[_Feature] = []
+        for keyphrase in sentence.keyphrases:
+            phrase, noun = self._publishable(keyphrase), keyphrase.split()[-1].lower()
+            if phrase == noun and f"{keyphrase} of " in sentence.text:
+                continue  # A measure, as in "a cup of tea".
+            if phrase and (merit := self._merit(phrase)):
+                run.append(_Feature(phrase, merit, self.aspects.of(phrase)))
+            elif noun not in EMPTY_WORDS and self.lexicon.is_generic(noun):
+                yield run
+                run = []
+        yield run
 
     def _publishable(self, keyphrase: str) -> str | None:
         """The phrase, or its longest ending that several people write: noun chunks are ragged."""
@@ -158,6 +216,7 @@ class ItemPlanner:
             + 0.5 * max(0.0, min(self.lexicon.specificity(phrase), 1.2))
             + 0.1 * math.log(min(self.lexicon.phrases[phrase], 30))
             + 0.4 * (" " in phrase)
+            + 2.0 * min(self.lexicon.sentiment(phrase) + 0.05, 0.1)
         )
 
 

@@ -1,7 +1,11 @@
 """From a plan to the decoder's prompt, with the words that its evidence allows."""
 
+import heapq
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 
+from ucepic_core.claims import free_words, imperative
 from ucepic_core.decoding import Prompt
 from ucepic_core.knowledge import Knowledge
 from ucepic_core.packing import NO_ASPECT
@@ -12,10 +16,12 @@ from ucepic_core.requests import Request, Rules
 from ucepic_core.seeds import stable_hash
 from ucepic_core.style import wording_flaws
 from ucepic_core.tokenizer import Tokenizer
-from ucepic_core.words import find_any, words
+from ucepic_core.vocabulary import Vocabulary
+from ucepic_core.words import OPENERS, find_any, words
 
 # Shorter sentences pass the gate too easily and say too little.
 _GOOD_LENGTH = 8
+_RIVAL_WORDS = 1500
 
 
 @dataclass(frozen=True)
@@ -50,13 +56,24 @@ class Prompter:
             seed=stable_hash(request.seed, plan.phrases),
         )
 
-    def _vocabulary(self, plan: Plan) -> set[int]:
-        lexicon = self.knowledge.lexicon
-        said = {word for e in plan.evidence for word in words(e.sentence.text)}
-        allowed = {word for word in said if not wording_flaws(word, lexicon)}
-        allowed.update(self.knowledge.grammar.frame_words)
-        tokens = {self.tokenizer.encode(f"a{mark}")[-1] for mark in ".,"}
-        for word in allowed:
-            if not find_any(self.rules.banned, word):
-                tokens.update(self.tokenizer.encode(word), self.tokenizer.encode(word.title()))
-        return tokens
+    def _vocabulary(self, plan: Plan) -> Vocabulary:
+        encode, lexicon = self.tokenizer.encode, self.knowledge.lexicon
+        free = [w for w in free_words(plan, self.knowledge) if not wording_flaws(w, lexicon)]
+        allowed = [word for word in free if not find_any(self.rules.banned, word)]
+        marks = {encode(f"a{mark}")[-1] for mark in ".,"}
+        # The text gets a subject: "It has...", where a reviewer would write "Has...".
+        openers = {
+            encode(word.title())[0] for word in allowed if word in (*OPENERS, imperative(plan))
+        }
+        spelt = [encode(word) for word in allowed]
+        tokens = marks.union(*spelt)
+        joins = {pair for word in spelt for pair in pairwise(word)}
+        if plan.aspect_id is not None:  # Its first stage writes a phrase in the first place.
+            openers |= tokens
+        return Vocabulary(tokens=tokens, openers=openers, joins=joins, rivals=self._rivals)
+
+    @cached_property
+    def _rivals(self) -> list[int]:
+        entries = self.knowledge.lexicon.entries
+        common = heapq.nlargest(_RIVAL_WORDS, entries, key=lambda word: entries[word].reviews)
+        return [self.tokenizer.encode(word)[0] for word in common]

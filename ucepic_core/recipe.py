@@ -45,7 +45,7 @@ class Training:
     new_learning_rate: float = _setting(2e-3, within=(0, 1))
     warmup: float = _setting(0.05, within=(0, 0.9))
     batch_tokens: int = _setting(1024, within=(1, 10**7))
-    dropout: float = _setting(0.0, within=(0, 1))
+    dropout: float = _setting(0.1, within=(0, 1))
     freeze_embeddings: bool = True
     # How many of a chain's stages one visit trains on.
     stages_per_visit: int = _setting(3, within=(1, 100))
@@ -61,10 +61,10 @@ class Training:
 class Decoding:
     max_stages: int = _setting(3, within=(1, 100))
     # Texts drafted from each plan, and the plans tried before a pair falls back.
-    candidates: int = _setting(4, within=(1, 64))
+    candidates: int = _setting(6, within=(1, 64))
     plans: int = _setting(3, within=(1, 6))
     # The least that the first stage adds around the phrases.
-    min_new_tokens: int = _setting(5, within=(0, 32))
+    min_new_tokens: int = _setting(6, within=(0, 32))
     # Each token is sampled among this many. 1 is greedy.
     top_k: int = _setting(1, within=(1, 100))
     repeat_words: bool = False
@@ -73,7 +73,7 @@ class Decoding:
     # Write only words of the evidence, and words that claim nothing.
     grounded: bool = True
     gate: bool = True
-    min_fluency: float = _setting(0.6, within=(0, 1))
+    min_fluency: float = _setting(0.45, within=(0, 1))
     max_phrases: int = _setting(3, within=(1, 8))
 
 
@@ -117,7 +117,6 @@ PAPER = Recipe(
         reference_position=0,
         learning_rate=3e-5,
         new_learning_rate=3e-5,
-        dropout=0.1,
         freeze_embeddings=False,
         stages_per_visit=1,
         drop_zero_counts=0.9,

@@ -40,7 +40,7 @@ class Rules:
 @dataclass(frozen=True, kw_only=True)
 class Request:
     user_phrases: Sequence[str]
-    plans: Sequence[Plan]  # to be tried in turn
+    plans: Sequence[Plan]  # to be tried in turn; none where no review praises any feature
     seed: int
 
     @classmethod
@@ -82,8 +82,6 @@ def resolve(
         plans = planner.by_aspect(user_phrases, seeded(seed), aspect_id)
     if not plans and aspect_id is not None:
         raise Unmeetable("unsupported_aspect", f"no review of the item praises aspect {aspect_id}")
-    if not plans:
-        raise Unmeetable("nothing_to_praise", "no review of the item names a feature favourably")
     return Request(user_phrases=user_phrases, plans=plans, seed=seed)
 
 

@@ -5,10 +5,12 @@ import re
 from ucepic_core.corpus import Sentence
 from ucepic_core.lexicon import Lexicon
 from ucepic_core.words import (
+    ARTICLES,
     ASIDES,
     EMPTY_WORDS,
     FIRST_PERSON,
     FUNCTION_WORDS,
+    MEASURE_WORDS,
     OPENERS,
     RESERVATIONS,
     THIRD_PERSON,
@@ -42,7 +44,7 @@ def wording_flaws(text: str, lexicon: Lexicon) -> list[str]:
 
 def has_subject(text: str) -> bool:
     """False for clipped notes such as "Has a..." or "Aroma is...", which read worse."""
-    return not OPENERS.isdisjoint(words(text)[:1])
+    return not (OPENERS | ARTICLES - {"some"}).isdisjoint(words(text)[:1])
 
 
 def is_publishable(sentence: Sentence, lexicon: Lexicon) -> bool:
@@ -52,9 +54,9 @@ def is_publishable(sentence: Sentence, lexicon: Lexicon) -> bool:
 def names_a_feature(phrase: str, lexicon: Lexicon) -> bool:
     """Whether a phrase in lower case is worth an explanation: no "beer", slip, name or hedge."""
     used = words(phrase)
-    return (
+    return bool(used) and (
         (len(used) > 1 or lexicon.is_specific(phrase))
-        and EMPTY_WORDS.isdisjoint(used[-1:])
+        and EMPTY_WORDS.isdisjoint(used[:-1] if used[-1] in MEASURE_WORDS else used)
         and not _is_adjective(used[-1], lexicon)
         and FUNCTION_WORDS.isdisjoint(used)
         and not wording_flaws(phrase, lexicon)

@@ -18,11 +18,20 @@ _GIVEN = (
     "There is plenty to look forward to here, including {}.",
     "Among the things that make this one worth a closer look today, you will find {}.",
 )
+# For an item whose reviews praise no feature. They claim nothing about it.
+_NEUTRAL = (
+    "See what reviewers say about this one.",
+    "Other people have tried this one, and their reviews tell how it went.",
+    "Read the reviews.",
+)
 _DETERMINERS = frozenset({"a", "an", "the", "our", "your", "its", "their", "no", "all", "some"})
 
 
 def templates(phrases: Sequence[str], *, reviewed: bool) -> Iterator[str]:
     """Each holds the phrases verbatim and in order. The best come first."""
+    if not phrases:
+        yield from _NEUTRAL
+        return
     # "the" suits any noun: countable or not, singular or plural.
     definite = [f"the {p}" if _DETERMINERS.isdisjoint(words(p)[:1]) else p for p in phrases]
     for named in (definite, phrases):

@@ -16,8 +16,9 @@ FUNCTION_WORDS = _listed("""
     a an the this it its they their there and with of in on at to for from by as that which is are
     has have some both up through into along while
 """)
+ARTICLES = _listed("a an the some")
 # A sentence that starts with one of these has a subject, where a note would say "Has a...".
-OPENERS = _listed("a an the this it its they their there")
+OPENERS = _listed("the this it its they their there")
 # Reviewers often drop the apostrophe.
 FIRST_PERSON = _listed("""
     i me my mine myself we us our ours ourselves i'm im i've ive i'd id i'll we're we've weve we'd
@@ -37,14 +38,14 @@ ASIDES = _listed("""
     another else follows follow matches mirrors mimics even just so pretty kinda sorta kind sort
     somewhat fairly rather almost actually really bit little etc something anything thing things
     stuff probably seems seem like much okay ok decent average moderate typical standard usual
-    overall love loved think guess
+    overall love loved think guess about thats
 """)
 MEASURE_WORDS = _listed("hint hints note notes touch")
 # Nouns and quantities that name no feature of anything.
 EMPTY_WORDS = MEASURE_WORDS | _listed("""
     bit lot lots one ones ton tons plenty amount side way time times
     day days year years place places part end front back middle top couple few many several most
-    first second last next sure
+    first second last next sure dollars bucks minutes hours
 """)
 
 

@@ -27,7 +27,7 @@ def baseline_texts(
     stems = set(content_stems(wanted))
     return {
         "phrases": ", ".join(phrases),
-        "template": next(templates(phrases, reviewed=True)) if phrases else "",
+        "template": next(templates(phrases, reviewed=True)),
         "retrieval": found[0].sentence.text if found else "",
         HUMAN: max(references, key=lambda text: len(stems.intersection(content_stems(text)))),
     }

@@ -62,7 +62,9 @@ class PlanRequests(beam.PTransform):
             space.scratch("pairs", PAIRS, settings, by_user, max_reject_rate=max_reject_rate),
             space.scratch("joined", _JOINED, settings, by_item),
             # A lost line here would silently change what an item's rows say, so none may be lost.
-            space.scratch("item_phrases", PAIRS, settings, by_item, max_reject_rate=0) if item_phrases else None,
+            space.scratch("item_phrases", PAIRS, settings, by_item, max_reject_rate=0)
+            if item_phrases
+            else None,
         )
         self.requests = space.scratch("requests", REQUESTS, settings)
         # Where pairs may be dropped on their way.
