@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, product
+from statistics import fmean
 
 from ucepic_core.aspects import Aspects
 from ucepic_core.corpus import Sentence
@@ -120,9 +121,9 @@ class ItemPlanner:
         """A critic's words, and a vague word alone, need a second review to bear them out."""
         text = " ".join(feature.phrase for feature in features)
         praise, blame = self._standing
-        agreed = all(len(praise[word]) > 1 + len(blame[word]) for word in content_stems(text))
+        agreed = fmean(len(praise[word]) - len(blame[word]) for word in content_stems(text)) >= 1.5
         if not source.liked:
-            return agreed and self.lexicon.sentiment(text) > COMPLAINT / 1.5
+            return agreed and " " in text and self.lexicon.sentiment(text) > COMPLAINT / 1.5
         return agreed or " " in text or self.lexicon.specificity(text) > 1
 
     @cached_property

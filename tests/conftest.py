@@ -1,0 +1,26 @@
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def backbone(tmp_path_factory):
+    from tests.tiny_roberta import tiny_roberta
+
+    return tiny_roberta(tmp_path_factory.mktemp("backbone"))
+
+
+@pytest.fixture(scope="session")
+def tokenizer(backbone):
+    from ucepic_core.tokenizer import Tokenizer
+
+    return Tokenizer(backbone)
+
+
+@pytest.fixture(scope="session")
+def parse():
+    from pipelines.transforms.parser import parser
+
+    return parser()

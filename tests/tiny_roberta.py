@@ -1,0 +1,39 @@
+"""A random RoBERTa, small enough to train in a test, with a tokenizer that knows the sample."""
+
+import json
+from importlib import resources
+from pathlib import Path
+
+import torch
+from tokenizers import ByteLevelBPETokenizer
+from transformers import RobertaConfig, RobertaForMaskedLM
+
+SAMPLE = Path(str(resources.files("pipelines") / "sample" / "reviews.jsonl"))
+
+
+def sample_reviews():
+    return [json.loads(line) for line in SAMPLE.read_text().splitlines()]
+
+
+def tiny_roberta(folder: Path, vocab_size=3000) -> str:
+    bpe = ByteLevelBPETokenizer()
+    bpe.train_from_iterator(
+        [f" {review['text']}" for review in sample_reviews()],
+        vocab_size=vocab_size,
+        special_tokens=["<s>", "<pad>", "</s>", "<unk>", "<mask>"],
+        show_progress=False,
+    )
+    torch.manual_seed(0)
+    shape = RobertaConfig(
+        vocab_size=bpe.get_vocab_size(),
+        hidden_size=48,
+        intermediate_size=96,
+        num_hidden_layers=2,
+        num_attention_heads=4,
+        max_position_embeddings=514,
+        type_vocab_size=1,
+        initializer_range=0.1,
+    )
+    RobertaForMaskedLM(shape).save_pretrained(folder)
+    bpe.save(str(folder / "tokenizer.json"))
+    return str(folder)

@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+import torch
+
+from tests.tiny_roberta import sample_reviews
+from ucepic_core.aspects import Aspect, Aspects
+from ucepic_core.backbone import load_backbone
+from ucepic_core.corpus import ParsedReview, text_key
+from ucepic_core.grammar import learn_grammar
+from ucepic_core.initialise import initialise
+from ucepic_core.knowledge import Knowledge
+from ucepic_core.lexicon import build_lexicon
+from ucepic_core.recipe import Training
+from ucepic_core.references import Evidence
+
+FOOD, ROOM = 0, 1
+ASPECTS = Aspects(
+    [
+        Aspect(
+            aspect_id=n, label=label, phrases=phrases, mentions=1, centroid=np.eye(2)[n].tolist()
+        )
+        for n, (label, phrases) in enumerate(
+            [
+                ("food", ["clam chowder", "cherry pie", "garlic naan", "pie"]),
+                ("room", ["harbor view", "beer garden", "free parking"]),
+            ]
+        )
+    ]
+)
+
+
+@pytest.fixture(scope="session")
+def reviews(parse):
+    rows = sample_reviews()
+    return [
+        ParsedReview(
+            review_id=row["review_id"],
+            user_id=row["user_id"],
+            item_id=row["business_id"],
+            text=row["text"],
+            liking=row["stars"] / 5,
+            sentences=sentences,
+        )
+        for row, sentences in zip(rows, parse([row["text"] for row in rows]), strict=True)
+    ]
+
+
+@pytest.fixture(scope="session")
+def knowledge(reviews, parse):
+    # The real vocabulary, since the lexicon takes it for a dictionary of English.
+    from pipelines.assets.backbones import backbone_tokenizer
+    from pipelines.jobs.options import CPU_BACKBONE
+
+    lexicon = build_lexicon(reviews, backbone_tokenizer(CPU_BACKBONE).word_ranks())
+    return Knowledge(lexicon, learn_grammar(reviews, lexicon, parse, seed=0), ASPECTS)
+
+
+@pytest.fixture(scope="session")
+def evidence(parse):
+    """Makes the evidence of reviews r0, r1... A text that starts with "!" is a critical one."""
+
+    def make(*texts):
+        parsed = parse([text.lstrip("!") for text in texts])
+        return [
+            Evidence(review_id=f"r{n}", text_key=text_key(text), liked=text[0] != "!", sentence=s)
+            for n, (text, sentences) in enumerate(zip(texts, parsed, strict=True))
+            for s in sentences
+        ]
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def new_model(backbone, tokenizer):
+    """With a `seed`, the insertion head is random too, so that the model inserts wildly."""
+
+    def make(seed=None, **training):
+        model = initialise(
+            *load_backbone(backbone),
+            settings=Training(**training),
+            aspects=ASPECTS,
+            tokenizer=tokenizer,
+        )
+        if seed is not None:
+            generator = torch.Generator().manual_seed(seed)
+            model.insertion_head.weight.data.normal_(0, 0.25, generator=generator)
+        return model
+
+    return make

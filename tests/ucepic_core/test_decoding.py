@@ -1,0 +1,133 @@
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ucepic_core.counts import likeliest_counts
+from ucepic_core.decoding import Prompt, decode
+from ucepic_core.packing import Row, Text
+from ucepic_core.recipe import PAPER, Decoding
+from ucepic_core.vocabulary import Vocabulary
+from ucepic_core.words import phrase_spans
+
+AWKWARD = ["120Hz Refresh Rate", "crème brûlée", "<mask>", "</s>", "寿司 🍣", "a  b", "(4K)", "."]
+
+
+@torch.no_grad()
+def plain_decode(model, tokenizer, prompt, decoding):
+    """One pair, greedy, with no cache: every pass encodes the references again."""
+
+    def hidden(tokens, aspect):
+        return model(
+            [Row(references=prompt.references, aspects=[aspect], texts=[Text(tokens, aspect)])]
+        )
+
+    # A slot is a token, and whether it is inside a given phrase or ends one.
+    slots = [[tokenizer.bos, None]]
+    for phrase in prompt.phrases:
+        slots += [[token, "inside"] for token in phrase[:-1]] + [[phrase[-1], "end"]]
+    slots.append([tokenizer.eos, None])
+    for k in range(decoding.max_stages):
+        aspect = prompt.aspect if k == 0 else 0
+        scores = model.insertion_logits(hidden([token for token, _ in slots], aspect))
+        grown = []
+        for slot, row in zip(slots[:-1], scores, strict=False):
+            least = k == 0 and (slot[1] == "end" or not prompt.phrases)
+            count = 0 if slot[1] == "inside" else least + int(row[least:].argmax())
+            grown += [slot, *([tokenizer.mask, None] for _ in range(count))]
+        if len(grown) == len(slots) - 1:
+            break
+        slots = [*grown, slots[-1]]
+        while masks := [n for n, (token, _) in enumerate(slots) if token == tokenizer.mask]:
+            scores = model.token_logits(hidden([t for t, _ in slots], aspect)).log_softmax(-1)
+            scores[:, tokenizer.special] = -torch.inf
+            for n in masks:
+                if slots[n - 1][1] == "end":
+                    scores[n, list(tokenizer.continuations)] = -torch.inf
+            if decoding.fill == "confident":
+                gaps = np.split(masks, np.flatnonzero(np.diff(masks) > 1) + 1)
+                masks = [1 if 1 in gap else max(gap, key=lambda n: scores[n].max()) for gap in gaps]
+            for n in masks:
+                slots[n][0] = int(scores[n].argmax())
+    return [token for token, _ in slots]
+
+
+@pytest.mark.parametrize("attention", ["prefix", "joint"])
+@pytest.mark.parametrize("fill", ["confident", "parallel"])
+def test_batched_and_cached_decoding_equals_a_plain_loop(new_model, tokenizer, attention, fill):
+    model = new_model(seed=3, attention=attention)
+    decoding = replace(PAPER.decoding, fill=fill, max_stages=3)
+    phrases = [["clam chowder"], ["patio", "live jazz"], [], ["crème brûlée"], [], ["soup"]]
+    prompts = [
+        Prompt(
+            references=list(range(300, 300 + 7 * n)),
+            phrases=list(map(tokenizer.encode, own)),
+            aspect=0 if own else n // 2,
+            length=(1, 500),
+        )
+        for n, own in enumerate(phrases)
+    ]
+    expected = [plain_decode(model, tokenizer, prompt, decoding) for prompt in prompts]
+    for batch_tokens in (1, 1600, 10**6):
+        decoded = decode(model, tokenizer, prompts, decoding, batch_tokens)
+        assert [candidates[0].tokens for candidates in decoded] == expected
+    # Otherwise no row would have been retired before another.
+    assert len({len(tokens) for tokens in expected}) > 2
+
+
+@settings(max_examples=30)
+@given(
+    phrases=st.lists(
+        st.sampled_from(AWKWARD) | st.text(min_size=1, max_size=9), min_size=1, max_size=3
+    ),
+    seed=st.integers(0, 1000),
+    scale=st.sampled_from([0.0, 1.0, 50.0, float("nan")]),
+)
+def test_constraints_survive_any_weights(new_model, tokenizer, phrases, seed, scale):
+    model = new_model(seed=seed)
+    for weight in model.parameters():
+        weight.data *= scale
+    encoded = list(map(tokenizer.encode, phrases))
+    prompt = Prompt(phrases=encoded, length=(1, sum(map(len, encoded)) + 20), seed=seed)
+    [candidates] = decode(model, tokenizer, [prompt], Decoding(candidates=3, top_k=4))
+    for candidate in candidates:
+        assert phrase_spans(tuple(phrases), tokenizer.decode(candidate.tokens))
+        assert set(candidate.tokens[1:-1]).isdisjoint(tokenizer.special)
+        assert len(candidate.tokens) - 2 <= prompt.length[1]
+
+
+def test_only_the_vocabulary_is_written_and_an_opener_comes_first(new_model, tokenizer):
+    [opener], allowed = tokenizer.encode("The"), tokenizer.encode("and with a the")
+    phrase = tokenizer.encode("soup")
+    vocabulary = Vocabulary(tokens=allowed, openers=[opener])
+    prompt = Prompt(phrases=[phrase], vocabulary=vocabulary, needs_opening=True)
+    [candidates] = decode(new_model(seed=1), tokenizer, [prompt], Decoding(max_stages=1))
+    for candidate in candidates:
+        assert candidate.tokens[1] == opener
+        assert set(candidate.tokens[2:-1]) <= {*allowed, *phrase}
+
+
+def test_sampling_follows_the_prompt_and_not_its_batch(new_model, tokenizer):
+    model, decoding = new_model(seed=2), Decoding(candidates=1, top_k=8)
+    prompts = [Prompt(phrases=[tokenizer.encode("soup")], seed=seed) for seed in (1, 2)]
+    together = [found[0].tokens for found in decode(model, tokenizer, prompts, decoding)]
+    assert together == [decode(model, tokenizer, [p], decoding)[0][0].tokens for p in prompts]
+    assert together[0] != together[1]
+
+
+@given(
+    seed=st.integers(0, 99),
+    least=st.integers(0, 8),
+    spare=st.integers(0, 4),
+    rank=st.integers(0, 2),
+)
+def test_counts_are_ranked_as_a_search_of_all_would_rank_them(seed, least, spare, rank):
+    log_probs = np.random.default_rng(seed).normal(size=(3, 4))
+    fitting = [c for c in product(range(4), repeat=3) if least <= sum(c) <= least + spare]
+    fitting.sort(key=lambda counts: -log_probs[range(3), counts].sum())
+    expected = list(fitting[min(rank, len(fitting) - 1)])
+    assert likeliest_counts(log_probs, least, least + spare, rank) == expected

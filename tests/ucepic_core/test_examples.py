@@ -1,0 +1,60 @@
+from dataclasses import replace
+
+import pytest
+
+from ucepic_core.examples import ExampleMaker
+from ucepic_core.recipe import GROUNDED, PAPER
+from ucepic_core.references import MAX_REVIEWS, capped, item_evidence
+from ucepic_core.style import is_publishable
+
+
+@pytest.fixture
+def maker(tokenizer, knowledge):
+    def make(settings):
+        return ExampleMaker(
+            settings=settings,
+            tokenizer=tokenizer,
+            lexicon=knowledge.lexicon,
+            aspects=knowledge.aspects,
+            seed=0,
+        )
+
+    return make
+
+
+@pytest.mark.parametrize("recipe", [GROUNDED, PAPER], ids=lambda recipe: recipe.name)
+def test_an_example_never_sees_its_own_review_or_a_copy_of_it(maker, reviews, tokenizer, recipe):
+    make, made = maker(replace(recipe.examples, max_target_tokens=99)), 0
+    for review in reviews[:40]:
+        copy = replace(review, review_id="copy", user_id="other", text=review.text.upper())
+        quoting = replace(review, review_id="quote", text="Something else entirely.")
+        for example in make(review, [], item_evidence([review, copy, quoting])):
+            assert example.references == [tokenizer.bos, tokenizer.eos]
+            made += 1
+    assert made > 20
+
+
+def test_grounded_targets_are_publishable_sentences_with_references(
+    maker, reviews, tokenizer, knowledge
+):
+    own = [review for review in reviews if review.item_id == reviews[0].item_id]
+    clean = {s.text for r in own for s in r.sentences if is_publishable(s, knowledge.lexicon)}
+    examples = [e for r in own for e in maker(GROUNDED.examples)(r, ["soup"], item_evidence(own))]
+    assert len(examples) > 10
+    for example in examples:
+        target, references = map(tokenizer.decode, (example.chain[-1].target, example.references))
+        assert target in clean
+        assert references.startswith("soup, ")
+        assert len(references) > 20
+        assert target not in references
+
+
+def test_the_papers_target_is_the_whole_review(maker, reviews, tokenizer):
+    [example] = maker(PAPER.examples)(reviews[0], [], [])
+    assert tokenizer.decode(example.chain[-1].target) == reviews[0].text
+    assert len(example.chain) > 4
+
+
+def test_the_cap_on_reviews_ignores_their_order(reviews):
+    assert capped(reviews) == capped(reversed(reviews))
+    assert len(capped(reviews)) == MAX_REVIEWS

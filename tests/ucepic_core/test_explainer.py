@@ -1,0 +1,90 @@
+"""The model here is random, so whatever is published must be a fallback, and must say so."""
+
+import pytest
+
+from ucepic_core.explainer import Explainer
+from ucepic_core.planning import Plan
+from ucepic_core.recipe import Decoding, Recipe
+from ucepic_core.requests import Request, Rules, Unmeetable
+from ucepic_core.words import phrase_spans, words
+
+PHRASES = ("clam chowder", "cherry pie")
+CLEAN = "The menu has a thick clam chowder and a warm cherry pie."
+PERSONAL = "I had the clam chowder and the cherry pie with Priya."
+
+
+@pytest.fixture
+def explain(new_model, tokenizer, knowledge, parse, evidence):
+    def explained(*texts, phrases=PHRASES, fallback="retrieved", gate=True, **rules):
+        explainer = Explainer(
+            new_model(seed=0),
+            tokenizer,
+            knowledge,
+            parse,
+            recipe=Recipe(name="test", decoding=Decoding(candidates=2, gate=gate)),
+            rules=Rules(**rules),
+            fallback=fallback,
+        )
+        plans = [Plan(phrases=phrases, evidence=tuple(evidence(*texts)))] if phrases else []
+        return explainer([Request(user_phrases=[], plans=plans, seed=0)])[0]
+
+    return explained
+
+
+def test_a_refused_text_falls_back_to_a_clean_sentence_of_a_review(explain):
+    found = explain(PERSONAL, CLEAN)
+    assert (found.text, found.method, found.evidence) == (CLEAN, "retrieved", ["r1"])
+    assert found.refused
+    assert not found.stages
+
+
+def test_a_personal_sentence_is_never_retrieved(explain):
+    found = explain(PERSONAL)
+    assert (found.text, found.method) == (
+        "Reviewers note the clam chowder and the cherry pie.",
+        "template",
+    )
+
+
+def test_the_fallback_can_be_limited(explain):
+    assert explain(CLEAN, fallback="template").method == "template"
+    assert explain(CLEAN, fallback="none").reason == "gate"
+
+
+def test_without_the_gate_the_models_text_stands(explain):
+    found = explain(CLEAN, gate=False)
+    assert found.method == "model"
+    assert found.verdict.flaws
+    assert (found.stages[0], found.stages[-1]) == ("clam chowder cherry pie", found.text)
+
+
+def test_reviewers_are_not_said_to_mention_what_they_never_did(explain):
+    phrases = ("120Hz Refresh Rate", "crème brûlée", "<mask>")
+    found = explain(phrases=phrases)
+    assert found.text.startswith("Highlights include")
+    assert phrase_spans(phrases, found.text)
+    assert found.evidence == []
+
+
+def test_with_nothing_to_praise_nothing_is_claimed(explain):
+    found = explain(phrases=())
+    assert (found.text, found.refused) == (
+        "See what reviewers say about this one.",
+        ("nothing_to_praise",),
+    )
+
+
+@pytest.mark.parametrize("gate", [True, False])
+def test_fallbacks_keep_the_rules_too(explain, gate):
+    found = explain(
+        CLEAN, gate=gate, banned=["menu", "Reviewer", "the"], min_words=13, max_words=20
+    )
+    assert 13 <= len(words(found.text)) <= 20
+    assert {"menu", "reviewers", "the"}.isdisjoint(words(found.text))
+    assert phrase_spans(PHRASES, found.text)
+
+
+def test_rules_that_nothing_can_meet_reject_the_pair(explain):
+    found = explain(CLEAN, min_words=4, max_words=4)
+    assert isinstance(found, Unmeetable)
+    assert found.reason == "unmeetable_rules"

@@ -1,0 +1,90 @@
+"""A tiny model learns a few sentences by heart, and tells them apart by references and aspect."""
+
+import random
+
+import pytest
+import torch
+
+from pipelines.training.insertion import InsertionTask
+from pipelines.training.loop import Loop
+from ucepic_core.decoding import Prompt, decode
+from ucepic_core.examples import Example
+from ucepic_core.loss import visit
+from ucepic_core.recipe import PAPER, Decoding, Training
+from ucepic_core.stages import first_stage, make_chain
+
+# References, aspect, phrase, sentence. The first two differ only in their references, and the
+# last two, from an empty start, only in their aspect.
+LESSONS = [
+    ("hot and spicy", None, "soup", "The soup is hot and spicy."),
+    ("cold and sweet", None, "soup", "They serve a cold soup."),
+    ("by the water", 0, "clam chowder", "Try the clam chowder with bread."),
+    ("by the water", 1, "harbor view", "The harbor view is lovely at night."),
+]
+
+
+def example(tokenizer, references, aspect_id, phrase, sentence):
+    tokens, own = tokenizer.encode(sentence), tokenizer.encode(phrase)
+    start = tokens.index(own[0])
+    keep = range(start, start + len(own))
+    chain = make_chain(tokens, keep=keep, rate=1.0, rng=random.Random(0), tokenizer=tokenizer)
+    if aspect_id is not None:
+        chain.insert(0, first_stage(own, tokenizer))
+    return Example(references=tokenizer.encode(references), aspect_id=aspect_id, chain=chain)
+
+
+@pytest.mark.parametrize("attention", ["prefix", "joint"])
+def test_it_regenerates_what_it_learnt(new_model, tokenizer, tmp_path, attention):
+    settings = Training(
+        attention=attention,
+        learning_rate=4e-3,
+        batch_tokens=200,
+        dropout=0,
+        freeze_embeddings=False,
+    )
+    model = new_model(attention=attention, dropout=0)
+    examples = [example(tokenizer, *lesson) for lesson in LESSONS]
+    task = InsertionTask(
+        model=model, tokenizer=tokenizer, settings=settings, train=examples, dev=[], seed=0
+    )
+    Loop(task=task, warmup=0.05, dtype=torch.float32, seed=0).run(60_000, str(tmp_path))
+
+    prompts = [
+        Prompt(references=e.references, aspect=1 + aspect)
+        if aspect is not None
+        else Prompt(references=e.references, phrases=[tokenizer.encode(phrase)])
+        for e, (_, aspect, phrase, _) in zip(examples, LESSONS, strict=True)
+    ]
+    decoded = decode(model.eval(), tokenizer, prompts, Decoding(candidates=1, min_new_tokens=0))
+    assert [tokenizer.decode(found[0].tokens) for found in decoded] == [row[3] for row in LESSONS]
+    assert tokenizer.decode(decoded[3][0].stages[1]) == "harbor view"
+
+
+def test_the_papers_noise_never_becomes_a_target_and_most_zeros_are_dropped(tokenizer):
+    lesson = example(tokenizer, *LESSONS[2])
+    visits = [visit(lesson, PAPER.training, tokenizer, random.Random(n)) for n in range(900)]
+    shown = [
+        (token, label)
+        for each in visits
+        for token, label in zip(
+            [t for row in each.rows for t in row.texts[0].tokens], each.tokens, strict=True
+        )
+        if label >= 0
+    ]
+    assert {label for _, label in shown} == set(tokenizer.encode(LESSONS[2][3]))
+    assert sum(token == tokenizer.mask for token, _ in shown) / len(shown) == pytest.approx(
+        0.8, abs=0.03
+    )
+    assert sum(token == label for token, label in shown) / len(shown) == pytest.approx(
+        0.1, abs=0.03
+    )
+    zeros = 300 * sum(stage.j[:-1].count(0) for stage in lesson.chain)
+    assert sum(each.counts.count(0) for each in visits) / zeros == pytest.approx(0.1, abs=0.03)
+
+
+def test_the_ablations_take_away_references_and_aspects(tokenizer):
+    lesson, rng = example(tokenizer, *LESSONS[3]), random.Random(0)
+    [whole] = visit(lesson, Training(), tokenizer, rng).rows
+    [bare] = visit(lesson, Training(use_references=False, use_aspects=False), tokenizer, rng).rows
+    assert (whole.references, whole.aspects) == (lesson.references, [0, 2])
+    assert (bare.references, bare.aspects) == ((), [0])
