@@ -16,7 +16,7 @@ from ucepic_core.recipe import Recipe
 from ucepic_core.requests import Request, Rules, Unmeetable
 from ucepic_core.templates import templates
 from ucepic_core.tokenizer import Tokenizer
-from ucepic_core.words import content_stems, copied, words
+from ucepic_core.words import content_stems, copied, find_phrase, phrase_spans, words
 
 Fallback = Literal["retrieved", "template", "none"]
 
@@ -39,6 +39,7 @@ class Explainer:
     ) -> None:
         self._model, self._tokenizer, self._batch_tokens = model, tokenizer, batch_tokens
         self._settings, self._rules, self._fallback = recipe.decoding, rules, fallback
+        self._aspects = knowledge.aspects
         self._prompt = Prompter(tokenizer, knowledge, recipe, rules)
         self._gate = Gate(knowledge, parse, rules, recipe.decoding.min_fluency)
 
@@ -96,7 +97,7 @@ class Explainer:
 
     def _settle(self, request: Request, draft: Explanation | None) -> Explanation | Unmeetable:
         if draft and self._passes(draft):
-            return draft
+            return draft if draft.plan.aspect_id is None else self._with_own_phrase(draft)
         refused = draft.verdict.flaws if draft else ("nothing_to_praise",)
         if self._fallback == "none":
             return Unmeetable("gate", f"the model has no text to publish: {', '.join(refused)}")
@@ -105,13 +106,19 @@ class Explainer:
             return replace(found, refused=refused)
         return Unmeetable("unmeetable_rules", "no text fits the length range and the banned words")
 
+    def _with_own_phrase(self, found: Explanation) -> Explanation:
+        """In aspect mode the text has a phrase of the aspect, but not always the planned one."""
+        own = [p for p, a in self._aspects.find(found.text).items() if a == found.plan.aspect_id]
+        phrases = tuple(phrase for phrase in own if find_phrase(phrase, found.text))[:1]
+        return replace(found, plan=replace(found.plan, phrases=phrases))
+
     def _retrieve(self, request: Request) -> Explanation | None:
         """A reviewer's own sentence, if it passes the same gate."""
         sources = [
             (e.sentence.text, replace(plan, evidence=(e,)))
             for plan in request.plans
             for e in plan.evidence
-            if e.liked and not e.sentence.flaws
+            if e.liked and not e.sentence.flaws and phrase_spans(plan.phrases, e.sentence.text)
         ]
         for (text, plan), verdict in zip(sources, self._gate(sources), strict=True):
             if not verdict.flaws:
@@ -119,7 +126,8 @@ class Explainer:
         return None
 
     def _template(self, request: Request) -> Explanation | None:
-        for plan in request.plans or [Plan(phrases=())]:
+        plans = request.plans[-1:] if request.given else request.plans
+        for plan in plans or [Plan(phrases=())]:
             said = {word for e in plan.evidence for word in content_stems(e.sentence.text)}
             reviewed = bool(said) and said.issuperset(content_stems(" ".join(plan.phrases)))
             for text in filter(self._rules.allow, templates(plan.phrases, reviewed=reviewed)):

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ucepic_core.claims import supported_share
 from ucepic_core.corpus import Parse, Sentence
 from ucepic_core.knowledge import Knowledge
 from ucepic_core.planning import Plan
 from ucepic_core.requests import Rules
 from ucepic_core.style import wording_flaws
-from ucepic_core.claims import supported_share
 from ucepic_core.syntax import has_slip
 from ucepic_core.words import content_stems, phrase_spans, stem, words
 

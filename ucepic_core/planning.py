@@ -23,6 +23,7 @@ _EVIDENCE_SENTENCES = 3
 # Keeps users with the same tastes from all getting the same plan.
 _VARIETY = 0.6
 _MAX_PLANS = 6
+_ACCOMPANIED_PLANS = 2
 _PAIRED_FEATURES = 5
 # Phrases that a reviewer joined in a whole sentence are the easiest to join again.
 _WHOLE_SENTENCE = 0.3
@@ -77,9 +78,29 @@ class ItemPlanner:
             for source, chosen in self._ranked(user, rng, wanted)
         ]
 
-    def around(self, phrases: Sequence[str]) -> Plan:
-        """The plan for phrases that someone else chose."""
-        return Plan(phrases=tuple(phrases), evidence=self._evidence_for(phrases))
+    def around(self, given: Sequence[str], user: Sequence[str], rng: random.Random) -> list[Plan]:
+        """Plans for phrases that someone else chose. The last has those phrases and no more.
+
+        A phrase alone leaves the model a whole sentence to invent, so it first gets company.
+        """
+        bare = Plan(phrases=tuple(given), evidence=self._evidence_for(given))
+        if len(given) > 1 or self.max_phrases < 2:
+            return [bare]
+        [phrase], plans = given, []
+        own = set(content_stems(phrase))
+        mentioning = {e for e in bare.evidence if find_any(given, e.sentence.text)}
+        for source, chosen in self._ranked(user, rng, None, prefer=mentioning)[:_ACCOMPANIED_PLANS]:
+            company = [f.phrase for f in chosen if own.isdisjoint(content_stems(f.phrase))]
+            text = source.sentence.text.lower()
+            # In the source's order; a phrase that the source lacks goes first.
+            phrases = sorted(
+                [phrase, *company[: self.max_phrases - 1]], key=lambda p: text.find(p.lower())
+            )
+            if company:
+                plans.append(
+                    Plan(phrases=tuple(phrases), evidence=self._evidence_for(phrases, source))
+                )
+        return [*plans, bare]
 
     def _plan(
         self, source: Evidence, chosen: Sequence[_Feature], aspect_id: int | None = None
@@ -97,7 +118,11 @@ class ItemPlanner:
         return tuple(found)[: max(_EVIDENCE_SENTENCES, len(phrases))]
 
     def _ranked(
-        self, user: Sequence[str], rng: random.Random, aspects: Collection[int] | None
+        self,
+        user: Sequence[str],
+        rng: random.Random,
+        aspects: Collection[int] | None,
+        prefer: Collection[Evidence] = (),
     ) -> list[tuple[Evidence, tuple[_Feature, ...]]]:
         taste = _Taste(user, self.lexicon, self.aspects)
         scored = []
@@ -107,7 +132,11 @@ class ItemPlanner:
                 # Each further phrase counts for less, and a weak one for less than nothing.
                 score = sum((w - _WEAK) * 0.7**n for n, w in enumerate(worth))
                 specific = any(self.lexicon.is_specific(f.phrase) for f in chosen)
-                rank = (specific, score + source.liked + ease + _VARIETY * rng.random())
+                rank = (
+                    source in prefer,
+                    specific,
+                    score + source.liked + ease + _VARIETY * rng.random(),
+                )
                 scored.append((rank, source, chosen))
         scored.sort(key=lambda entry: entry[0], reverse=True)
         # If one sentence's phrases make no good text, another sentence is the better next try.

@@ -40,6 +40,7 @@ class Rules:
 @dataclass(frozen=True, kw_only=True)
 class Request:
     user_phrases: Sequence[str]
+    given: Sequence[str] = ()  # phrases that every plan has
     plans: Sequence[Plan]  # to be tried in turn; none where no review praises any feature
     seed: int
 
@@ -71,7 +72,8 @@ def resolve(
         raise Unmeetable("conflicting_constraints", "give keyphrases or an aspect_id, not both")
     if phrases:
         _check(phrases, rules)
-        return Request(user_phrases=user_phrases, plans=[planner.around(phrases)], seed=seed)
+        plans = planner.around(phrases, user_phrases, seeded(seed))
+        return Request(user_phrases=user_phrases, given=phrases, plans=plans, seed=seed)
     if aspect_id is not None and not 0 <= aspect_id < len(planner.aspects):
         raise Unmeetable("unknown_aspect", f"the model has {len(planner.aspects)} aspects, from 0")
     if not planner.evidence:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from pipelines.errors import UsageError
-from pipelines.jobs.explain import business_rules, explain
+from pipelines.jobs.explain import explain
 from pipelines.jobs.options import (
     ExplainOptions,
     PrepareOptions,
@@ -16,6 +16,7 @@ from pipelines.jobs.prepare import prepare
 from pipelines.jobs.score import score
 from pipelines.recipes import of_section
 from pipelines.report import write_report
+from pipelines.rules import business_rules
 from pipelines.sources import ReadOptions
 from pipelines.store import files
 from pipelines.store.models import StoredModel

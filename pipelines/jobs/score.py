@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
+import apache_beam as beam
+
 from pipelines.assets import hub_model
 from pipelines.assets.backbones import model_digest
 from pipelines.jobs.options import ScoreOptions
-from pipelines.runner import pipeline
 from pipelines.scoring import support
 from pipelines.scoring.baselines import DESCRIPTIONS, HUMAN, OURS
 from pipelines.scoring.methods import METHODS
@@ -19,9 +20,10 @@ from pipelines.store import files, schemas
 from pipelines.store.draft import Draft
 from pipelines.store.prepared import Prepared, read_aspects
 from pipelines.store.tally import Tally
-from pipelines.store.workspace import Workspace, made_from
+from pipelines.store.workspace import made_from
+from pipelines.transforms.job import Job
 from pipelines.transforms.scoring import ScoreExplanations
-from pipelines.transforms.tables import BuildTable, Start, Then
+from pipelines.transforms.tables import BuildTable, Then
 
 # Raise it whenever the same explanations get other scores.
 _VERSION = 1
@@ -32,40 +34,51 @@ _JUDGED = [(OURS, False), (OURS, True), (HUMAN, False), (HUMAN, True)]
 
 def score(options: ScoreOptions) -> dict[str, Any]:
     """Returns what it writes to metrics.json."""
-    data = Prepared.open(options.data)
-    source = open_source([options.explanations], options.read, "explanations")
-    bertscore = None if options.bertscore_model == "none" else options.bertscore_model
-    settings = {
-        "version": _VERSION,
-        "data": [data.item_references.manifest.fingerprint, data.aspects.manifest.fingerprint],
-        "explanations": source.identity,
-        "bertscore_model": bertscore and model_digest(resolve_bertscore(bertscore)[0]),
-    }
+    job = Score(options)
+    job.run()
+    return files.read_json(job.totals.path)
 
-    space = Workspace(options.out, "score", options.overwrite)
-    scores = ScoreExplanations(
-        space,
-        source,
-        data,
-        bertscore_model=bertscore,
-        settings=settings,
-        max_reject_rate=options.read.max_reject_rate,
-    )
-    entailment = None
-    if options.nli:
-        settings = {"judge": model_digest(options.nli_model), "seed": options.seed}
-        entailment = space.table(
-            "entailment", schemas.ENTAILMENT, settings | made_from(scores.table)
+
+class Score(Job):
+    """Publishes `scores`, `entailment` if asked for, and metrics.json."""
+
+    def __init__(self, options: ScoreOptions) -> None:
+        super().__init__(options)
+        data = Prepared.open(options.data)
+        source = open_source([options.explanations], options.read, "explanations")
+        bertscore = None if options.bertscore_model == "none" else options.bertscore_model
+        settings = {
+            "version": _VERSION,
+            "data": [data.item_references.manifest.fingerprint, data.aspects.manifest.fingerprint],
+            "explanations": source.identity,
+            "bertscore_model": bertscore and model_digest(resolve_bertscore(bertscore)[0]),
+        }
+
+        self.scores = ScoreExplanations(
+            self.space,
+            source,
+            data,
+            bertscore_model=bertscore,
+            settings=settings,
+            max_reject_rate=options.read.max_reject_rate,
         )
-    steps = _Totals(options, data, scores.table, entailment, bertscore)
-    if not steps.finished:
-        with pipeline(options.runner, options.out) as p:
-            signal = p | Start() | scores
-            if entailment:
-                signal |= BuildTable(entailment, _JUDGED, steps.judge)
-            signal | Then(steps.write) | Then(space.clean)
-    space.clean()
-    return files.read_json(steps.path)
+        entailment = None
+        if options.nli:
+            settings = {"judge": model_digest(options.nli_model), "seed": options.seed}
+            entailment = self.space.table(
+                "entailment", schemas.ENTAILMENT, settings | made_from(self.scores.table)
+            )
+        self.totals = _Totals(options, data, self.scores.table, entailment, bertscore)
+
+    @property
+    def finished(self) -> bool:
+        return self.totals.finished
+
+    def steps(self, signal: beam.PCollection) -> beam.PCollection:
+        signal |= self.scores
+        if self.totals.entailment:
+            signal |= BuildTable(self.totals.entailment, _JUDGED, self.totals.judge)
+        return signal | Then(self.totals.write)
 
 
 @dataclass(frozen=True)

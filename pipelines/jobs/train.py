@@ -51,6 +51,8 @@ def train(options: TrainOptions) -> StoredModel:
         files.remove(work)
         return finished
 
+    if init:
+        init.check()
     tokenizer = init.tokenizer() if init else backbone_tokenizer(backbone)
     if tokenizer.digest() != data.stages.manifest.settings["tokenizer"]:
         raise UsageError(
@@ -138,7 +140,6 @@ def _from_backbone(name: str) -> tuple[ModelConfig, dict[str, Tensor]]:
 
 
 def _from_model(model: StoredModel, aspects: Aspects) -> tuple[ModelConfig, dict[str, Tensor]]:
-    model.check()
     network = model.network()
     weights = network.state_dict()
     if model.knowledge().aspects.digest() != aspects.digest():

@@ -38,11 +38,14 @@ METHODS = {
     "constraint_satisfaction": (
         "Percentage of explanations that hold their given phrases verbatim and in order."
     ),
-    "copied": "Percentage of explanations of which 80% of the words form one run in a review.",
+    "copied": "Percentage of explanations of which 80% of the words form one run in a review of the item.",
     "entailed": (
-        "Percentage of explanations for which an NLI model, given the evidence as the premise, "
-        "finds entailment the likeliest of its labels."
+        "Percentage of explanations for which an NLI model, given the item's three nearest "
+        "training sentences by TF-IDF as the premise, finds entailment the likeliest of its labels."
     ),
+    "entailed_by_other_item": "The same, with another item's reviews: how often chance would do.",
+    "words": "Mean number of words.",
+    "new_words": "Mean number of words beyond those of the row's phrases.",
     "intervals": (
         f"95% percentile intervals of the difference between two systems, from {RESAMPLES} "
         "seeded resamples of the rows, the same for both."

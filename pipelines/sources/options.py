@@ -15,14 +15,14 @@ DateOrder = Literal["day-first", "month-first"]
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    format: Format | None = option("the input's format (default: detected)", None)  # noqa: RUF009
+    format: Format | None = option("the input's format (default: detected)", None)
     column: Mapping[str, str] = option(
         "read a field from this column, as in user_id=customer", {}, metavar="FIELD=HEADER"
     )
     encoding: str | None = option(
         "the input's encoding (default: UTF-8, UTF-16 or Windows-1252)", None, metavar="NAME"
     )
-    date_order: DateOrder | None = option("how to read 01/02/2024 (default: detected)", None)  # noqa: RUF009
+    date_order: DateOrder | None = option("how to read 01/02/2024 (default: detected)", None)
     rating_max: float | None = option("the top of the rating scale (default: detected)", None)
     default_item: str | None = option(
         "the item of reviews in a file that has no item column", None, metavar="ID"

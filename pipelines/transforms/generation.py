@@ -98,25 +98,23 @@ class ExplainerHandler(ModelHandler[Work, Done, Any]):
         return [self._explain(name, rows, model) for name, rows in batch]
 
     def _explain(self, name: str, rows: list[Row], explainer: Any) -> Done:
-        results = explainer([Request.from_json(json.loads(row["request"])) for row in rows])
-        tally, written = Tally(), []
-        for row, result in zip(rows, results, strict=True):
+        requests = [Request.from_json(json.loads(row["request"])) for row in rows]
+        tally, written, model_id = Tally(), [], self.generation.model.model_id
+        for row, request, result in zip(rows, requests, explainer(requests), strict=True):
             if isinstance(result, Unmeetable):
                 tally.reject(rejected(row, result))
             else:
                 tally.note(result.method)
-                written.append(
-                    {**row, **_columns(result), "model_id": self.generation.model.model_id}
-                )
+                written.append({**row, **_columns(request, result), "model_id": model_id})
         return name, written, tally
 
 
-def _columns(explanation: Explanation) -> Row:
+def _columns(request: Request, explanation: Explanation) -> Row:
     scores = ("fluency", "repetition", "support", "sentiment", "complete")
     return {
         "explanation": explanation.text,
         "mode": "lexical" if explanation.plan.aspect_id is None else "aspect",
-        "keyphrases": explanation.plan.phrases,
+        "keyphrases": request.given or explanation.plan.phrases,
         "aspect_id": explanation.plan.aspect_id,
         "method": explanation.method,
         "evidence": explanation.evidence,

@@ -1,0 +1,52 @@
+"""whybeam from Python. These names are the public ones; docs/python.md shows them in use."""
+
+from pipelines.errors import ThresholdError, UsageError, WhybeamError
+from pipelines.jobs.explain import Explain, explain
+from pipelines.jobs.export import export
+from pipelines.jobs.options import (
+    ExplainOptions,
+    PrepareOptions,
+    RunOptions,
+    ScoreOptions,
+    TrainOptions,
+)
+from pipelines.jobs.prepare import Prepare, prepare
+from pipelines.jobs.run import run
+from pipelines.jobs.score import Score, score
+from pipelines.jobs.train import train
+from pipelines.jobs.verify import verify
+from pipelines.options import Runner
+from pipelines.runner import pipeline
+from pipelines.sources import ReadOptions
+from pipelines.store.options import ExportOptions, VerifyOptions
+from pipelines.store.table import Table
+from pipelines.transforms.tables import Start, Then
+
+__all__ = [
+    "Explain",
+    "ExplainOptions",
+    "ExportOptions",
+    "Prepare",
+    "PrepareOptions",
+    "ReadOptions",
+    "RunOptions",
+    "Runner",
+    "Score",
+    "ScoreOptions",
+    "Start",
+    "Table",
+    "Then",
+    "ThresholdError",
+    "TrainOptions",
+    "UsageError",
+    "VerifyOptions",
+    "WhybeamError",
+    "explain",
+    "export",
+    "pipeline",
+    "prepare",
+    "run",
+    "score",
+    "train",
+    "verify",
+]

@@ -1,0 +1,38 @@
+"""A whole job as one PTransform, so that it runs alone or inside a pipeline of the user's."""
+
+import apache_beam as beam
+
+from pipelines.options import JobOptions
+from pipelines.runner import pipeline
+from pipelines.store.workspace import Workspace
+from pipelines.transforms.tables import Start, Then
+
+
+class Job(beam.PTransform):
+    """Signal -> signal, once the job's tables are published.
+
+    Constructing one checks its input and refuses a conflicting output, on the launcher.
+    """
+
+    def __init__(self, options: JobOptions) -> None:
+        super().__init__()
+        self.options = options
+        self.space = Workspace(options.out, type(self).__name__.lower(), options.overwrite)
+
+    @property
+    def finished(self) -> bool:
+        raise NotImplementedError
+
+    def steps(self, signal: beam.PCollection) -> beam.PCollection:
+        raise NotImplementedError
+
+    def expand(self, signal: beam.PCollection) -> beam.PCollection:
+        return (signal if self.finished else self.steps(signal)) | Then(self.space.clean)
+
+    def run(self) -> None:
+        """A finished job starts no pipeline."""
+        if self.finished:
+            self.space.clean()
+            return
+        with pipeline(self.options.runner, self.options.out) as p:
+            p | Start() | self

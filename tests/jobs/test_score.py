@@ -1,0 +1,95 @@
+import json
+
+import pytest
+from nltk.translate.bleu_score import corpus_bleu
+from transformers import AutoModelForSequenceClassification
+
+from pipelines import api
+from pipelines.scoring.support import premise
+from tests.jobs.conftest import rows_of, write_lines
+from tests.tiny_encoders import tiny_bert
+from ucepic_core.words import words
+
+
+def test_totals_agree_with_nltk_and_say_how_they_were_computed(world):
+    metrics = json.loads((world.out / "metrics.json").read_text())
+    for system in ("whybeam", "phrases", "template", "retrieval"):
+        rows = [row for row in rows_of(world.out / "scores") if row["system"] == system]
+        references = [list(map(words, row["references"])) for row in rows]
+        texts = [words(row["explanation"]) for row in rows]
+        totals = metrics["systems"][system]
+        for name, weights in {"bleu_2": (0.5, 0.5), "bleu_2_authors": (0, 1)}.items():
+            assert totals[name] == pytest.approx(
+                100 * corpus_bleu(references, texts, weights), abs=1e-3
+            )
+    assert set(metrics["systems"]["whybeam"]) - {"rows"} <= set(metrics["methods"])
+    assert metrics["wordnet"] is True
+    assert metrics["models"]["bertscore"]["name"] == world.options.bertscore_model
+    assert metrics["systems"]["retrieval"]["copied"] == 100
+    assert metrics["systems"]["human"]["meteor"] is None
+    assert sum(own["rows"] for own in metrics["by_method"].values()) == metrics["pairs"]
+
+
+def test_any_table_is_scored_and_what_is_not_is_counted(world, tmp_path):
+    held_out = [row for row in rows_of(world.out / "reviews") if row["split"] == "test"]
+    perfect = [
+        {"user_id": r["user_id"], "item_id": r["item_id"], "explanation": r["sentences"][0]["text"]}
+        for r in held_out
+    ]
+    extra = [{**perfect[0], "explanation": "zzz"}, {**perfect[0], "user_id": "stranger"}]
+    metrics = world.score(tmp_path, write_lines(tmp_path / "theirs.jsonl", perfect + extra))
+
+    ours = metrics["systems"]["whybeam"]
+    assert (ours["rows"], ours["bleu_2"], ours["rouge_l"]) == (len(held_out), 100, 100)
+    assert ours["constraint_satisfaction"] is None
+    assert metrics["intervals"]["template"]["bleu_2"]["low"] > 0
+    assert metrics["counts"]["filtered"] == {"not_held_out": 1}
+    assert [row["raw"] for row in rows_of(tmp_path / "rejects/score")] == ["zzz"]
+
+
+def test_a_gold_constraint_is_scored_against_its_own_sentence(world, tmp_path):
+    explanations = world.explain(tmp_path, constraints="gold", limit_pairs=8)
+    world.score(tmp_path, explanations.path, bertscore_model="none")
+    assert all(row["references"] == [row["gold"]] for row in rows_of(tmp_path / "scores"))
+    assert all(len(row["references"]) > 1 for row in rows_of(world.out / "scores"))
+
+
+def test_explanations_of_other_data_are_refused(world, tmp_path):
+    path = write_lines(
+        tmp_path / "x.jsonl", [{"user_id": "u", "item_id": "i", "explanation": "Hm."}]
+    )
+    with pytest.raises(api.UsageError, match="none can be scored"):
+        world.score(tmp_path, path)
+
+
+def test_nli_judges_our_rows_and_the_humans_against_this_item_and_another(world, tmp_path):
+    labels = dict(enumerate(["contradiction", "neutral", "entailment"]))
+    judge = tiny_bert(tmp_path / "judge", AutoModelForSequenceClassification, id2label=labels)
+    metrics = world.score(tmp_path, world.out / "explanations", nli=True, nli_model=judge)
+
+    rows = rows_of(tmp_path / "entailment")
+    evidence = {
+        row["item_id"]: [e["sentence"]["text"] for e in row["evidence"]]
+        for row in rows_of(world.out / "item_references")
+    }
+    assert len(rows) == 4 * metrics["pairs"]
+    for row in rows:
+        assert row["premise"].startswith(tuple(evidence[row["item_id"]])) != row["other_item"]
+    own = [row["entailed"] for row in rows if row["system"] == "whybeam" and not row["other_item"]]
+    assert metrics["systems"]["whybeam"]["entailed"] == pytest.approx(
+        100 * sum(own) / len(own), abs=1e-3
+    )
+
+
+def test_the_premise_is_the_three_nearest_sentences():
+    sentences = [
+        "The patio is big.",
+        "Pine and citrus.",
+        "Slow staff.",
+        "Some citrus.",
+        "Pine, citrus and caramel.",
+    ]
+    assert premise("It has pine, citrus and caramel.", sentences) == (
+        "Pine, citrus and caramel. Pine and citrus. Some citrus."
+    )
+    assert premise("", []) == ""

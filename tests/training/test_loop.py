@@ -1,0 +1,56 @@
+from dataclasses import dataclass, field
+from itertools import count
+
+import pytest
+import torch
+
+from pipelines.errors import WhybeamError
+from pipelines.training.loop import Loop, learning_rate_share
+from pipelines.training.task import Batch
+
+
+@dataclass
+class Overfitting:
+    """Training pulls a weight from 0 towards 10, and dev is best at 1."""
+
+    poisoned: int | None = None
+    model: torch.nn.Module = field(default_factory=lambda: torch.nn.Linear(1, 1, bias=False))
+
+    def __post_init__(self):
+        self.model.weight.data.zero_()
+
+    def parameter_groups(self):
+        return [{"params": self.model.parameters(), "lr": 0.1}]
+
+    def batches(self, position):
+        return (
+            Batch(float("nan") if n == self.poisoned else 10.0, 1, n + 1) for n in count(position)
+        )
+
+    def dev_batches(self):
+        return [Batch(1.0, 1)]
+
+    def measure(self, batch):
+        return {"loss": (self.model.weight.sum() - batch.data) ** 2}
+
+
+def run(task, folder):
+    return Loop(task=task, warmup=0.1, dtype=torch.float32, seed=0).run(60, str(folder))
+
+
+def test_the_weights_that_did_best_on_dev_are_kept(tmp_path):
+    task = Overfitting()
+    progress = run(task, tmp_path)
+    assert (progress.step, progress.best_step) == (60, 10)
+    assert (task.model.weight.item() - 1) ** 2 == pytest.approx(progress.best_dev_loss, abs=1e-3)
+
+
+def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_its_checkpoint(tmp_path):
+    with pytest.raises(WhybeamError, match="no longer finite"):
+        run(Overfitting(poisoned=25), tmp_path / "stopped")
+    assert run(Overfitting(), tmp_path / "stopped").curves == run(Overfitting(), tmp_path).curves
+
+
+def test_the_rate_warms_up_and_decays_to_zero():
+    shares = [learning_rate_share(done, 0.2) for done in (0, 0.1, 0.2, 0.6, 1)]
+    assert shares == pytest.approx([0, 0.5, 1, 0.5, 0])
