@@ -8,7 +8,7 @@ from ucepic_core.aspects import Aspects
 from ucepic_core.corpus import ParsedReview, Sentence
 from ucepic_core.lexicon import Lexicon
 from ucepic_core.recipe import Examples
-from ucepic_core.references import Evidence, nearest, other_evidence, reference_tokens
+from ucepic_core.references import Evidence, item_phrases, nearest, other_evidence, reference_tokens
 from ucepic_core.seeds import seeded
 from ucepic_core.stages import MAX_INSERTION, Stage, first_stage, make_chain
 from ucepic_core.style import has_subject, is_publishable
@@ -79,9 +79,8 @@ class ExampleMaker:
         aspect_id = self.aspects.of(kept[0][0]) if len(kept) == 1 else None
         if aspect_id is not None:
             chain.insert(0, first_stage(chain[0].s[1:-1], self.tokenizer))
-        if self.settings.item_references == "sentences":
-            item = nearest(item, " ".join(phrase for phrase, _ in kept)) or item
-        references = reference_tokens(user, item, self.settings, self.tokenizer)
+        near = nearest(item, " ".join(phrase for phrase, _ in kept)) or item
+        references = reference_tokens(user, near, item_phrases(item), self.settings, self.tokenizer)
         return Example(references=references, aspect_id=aspect_id, chain=chain)
 
     def _chance(self, text: str, phrases: Sequence[str]) -> float:

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
+from ucepic_core.candidate import Candidate
+from ucepic_core.claims import imperative
 from ucepic_core.corpus import Parse
-from ucepic_core.decoding import Candidate, decode
+from ucepic_core.decoding import decode
 from ucepic_core.explanation import Explanation
 from ucepic_core.gate import Gate
 from ucepic_core.knowledge import Knowledge
@@ -14,14 +16,15 @@ from ucepic_core.planning import Plan
 from ucepic_core.prompts import Prompter
 from ucepic_core.recipe import Recipe
 from ucepic_core.requests import Request, Rules, Unmeetable
+from ucepic_core.style import has_subject
 from ucepic_core.templates import templates
 from ucepic_core.tokenizer import Tokenizer
-from ucepic_core.words import content_stems, copied, find_phrase, phrase_spans, words
+from ucepic_core.words import copied, find_any, find_phrase, phrase_spans, words
 
 Fallback = Literal["retrieved", "template", "none"]
 
 # With the gate off, these still refuse a text: they are promises, not matters of quality.
-_ALWAYS_REFUSED = frozenset({"constraints", "rules"})
+_ALWAYS_REFUSED = frozenset({"constraints", "rules", "first_person", "name", "contact"})
 
 
 class Explainer:
@@ -39,7 +42,7 @@ class Explainer:
     ) -> None:
         self._model, self._tokenizer, self._batch_tokens = model, tokenizer, batch_tokens
         self._settings, self._rules, self._fallback = recipe.decoding, rules, fallback
-        self._aspects = knowledge.aspects
+        self._knowledge = knowledge
         self._prompt = Prompter(tokenizer, knowledge, recipe, rules)
         self._gate = Gate(knowledge, parse, rules, recipe.decoding.min_fluency)
 
@@ -80,12 +83,11 @@ class Explainer:
         return chosen
 
     def _merit(self, candidate: Candidate, draft: Explanation) -> float:
-        likelihood = sum(candidate.log_probs) + candidate.count_log_prob
         if not self._settings.gate:
-            return likelihood
+            return candidate.log_prob
         is_copy = copied(draft.text, (e.sentence.text for e in draft.plan.evidence))
         return (
-            0.5 * likelihood
+            0.5 * candidate.log_prob
             + 3 * draft.verdict.fluency
             + 0.4 * min(len(words(draft.text)), 13)
             - is_copy
@@ -108,7 +110,11 @@ class Explainer:
 
     def _with_own_phrase(self, found: Explanation) -> Explanation:
         """In aspect mode the text has a phrase of the aspect, but not always the planned one."""
-        own = [p for p, a in self._aspects.find(found.text).items() if a == found.plan.aspect_id]
+        own = [
+            p
+            for p, a in self._knowledge.aspects.find(found.text).items()
+            if a == found.plan.aspect_id
+        ]
         phrases = tuple(phrase for phrase in own if find_phrase(phrase, found.text))[:1]
         return replace(found, plan=replace(found.plan, phrases=phrases))
 
@@ -121,15 +127,21 @@ class Explainer:
             if e.liked and not e.sentence.flaws and phrase_spans(plan.phrases, e.sentence.text)
         ]
         for (text, plan), verdict in zip(sources, self._gate(sources), strict=True):
-            if not verdict.flaws:
+            if not verdict.flaws and self._opens_safely(text, plan):
                 return Explanation(text=text, method="retrieved", plan=plan, verdict=verdict)
         return None
+
+    def _opens_safely(self, text: str, plan: Plan) -> bool:
+        """A first word has a capital anyway, so a name hides there: "Bill makes the chowder."."""
+        first, grammar = words(text)[0], self._knowledge.grammar
+        verb = first == imperative(plan) or first in grammar.frame_words
+        return has_subject(text) or verb or grammar.is_subject(first)
 
     def _template(self, request: Request) -> Explanation | None:
         plans = request.plans[-1:] if request.given else request.plans
         for plan in plans or [Plan(phrases=())]:
-            said = {word for e in plan.evidence for word in content_stems(e.sentence.text)}
-            reviewed = bool(said) and said.issuperset(content_stems(" ".join(plan.phrases)))
+            said = [e.sentence.text for e in plan.evidence]
+            reviewed = all(any(find_any([p], text) for text in said) for p in plan.phrases)
             for text in filter(self._rules.allow, templates(plan.phrases, reviewed=reviewed)):
                 [verdict] = self._gate([(text, plan)])
                 return Explanation(text=text, method="template", plan=plan, verdict=verdict)

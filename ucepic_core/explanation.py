@@ -5,6 +5,7 @@ from typing import Literal
 
 from ucepic_core.gate import Verdict
 from ucepic_core.planning import Plan
+from ucepic_core.words import find_any
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,4 +20,8 @@ class Explanation:
 
     @property
     def evidence(self) -> list[str]:
-        return list(dict.fromkeys(e.review_id for e in self.plan.evidence))
+        """The reviews that name one of its phrases, and the one whose words the model drew on."""
+        sentences, phrases = self.plan.evidence, self.plan.phrases
+        source = sentences[:1] if self.method == "model" else ()
+        naming = [e for e in sentences if find_any(phrases, e.sentence.text)]
+        return list(dict.fromkeys(e.review_id for e in (*source, *naming)))

@@ -51,14 +51,16 @@ class Gate:
         added = _between(given, text)
         repetition, support = (
             _repetition(added, given),
-            supported_share(own, added, plan, self.knowledge),
+            supported_share(text, added, plan, self.knowledge),
         )
         # The parser misses some phrases, and the plan knows them.
-        as_planned = Sentence(own, plan.phrases)
+        as_planned = Sentence(own, tuple(phrase for phrase in plan.phrases if phrase in own))
+        # A corpus too small for a classifier can still vouch for its own sentences.
+        quoted = any(text == e.sentence.text for e in plan.evidence)
         failed = {
             "constraints": not self._meets(text, plan),
             "rules": not self.rules.allow(text),
-            "fluency": fluency < self.min_fluency,
+            "fluency": fluency < self.min_fluency and not (quoted and not grammar.weights),
             "syntax": any(has_slip(sentence, grammar) for sentence in (*sentences, as_planned)),
             "repetition": repetition > 0,
             "support": support < 1,

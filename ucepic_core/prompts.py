@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
+from ucepic_core.candidate import Prompt
 from ucepic_core.claims import free_words, imperative
-from ucepic_core.decoding import Prompt
 from ucepic_core.knowledge import Knowledge
 from ucepic_core.packing import NO_ASPECT
 from ucepic_core.planning import Plan
@@ -36,7 +36,11 @@ class Prompter:
         given = plan.phrases if plan.aspect_id is None else ()
         phrases = [self.tokenizer.encode(phrase) for phrase in given]
         references = reference_tokens(
-            request.user_phrases, plan.evidence, self.recipe.examples, self.tokenizer
+            request.user_phrases,
+            plan.evidence,
+            request.item_phrases,
+            self.recipe.examples,
+            self.tokenizer,
         )
         # Tokens that are no words of their own: the pieces of long words, and the full stop.
         extra = sum(map(len, phrases)) - len(words(" ".join(given))) + 1

@@ -127,6 +127,7 @@ PAPER = Recipe(
         max_stages=20,
         candidates=1,
         plans=1,
+        max_phrases=1,
         min_new_tokens=0,
         repeat_words=True,
         fill="parallel",

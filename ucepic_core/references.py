@@ -69,14 +69,20 @@ def nearest(evidence: Sequence[Evidence], text: str) -> list[Evidence]:
     return [e for count, e in shared if count]
 
 
+def item_phrases(evidence: Iterable[Evidence]) -> list[str]:
+    return _commonest(phrase for e in evidence for phrase in e.sentence.keyphrases)
+
+
 def reference_tokens(
-    user: Sequence[str], item: Sequence[Evidence], settings: Examples, tokenizer: Tokenizer
+    user: Sequence[str],
+    sentences: Sequence[Evidence],
+    phrases: Sequence[str],
+    settings: Examples,
+    tokenizer: Tokenizer,
 ) -> list[int]:
-    """R of eq. 3. `item` comes with its most relevant sentences first."""
-    if settings.item_references == "sentences":
-        item_texts = [e.sentence.text for e in item]
-    else:
-        item_texts = _listed(_commonest(p for e in item for p in e.sentence.keyphrases))
+    """R of eq. 3: the user's phrases, then the item's nearest `sentences` or its `phrases`."""
+    by_sentence = settings.item_references == "sentences"
+    item_texts = [e.sentence.text for e in sentences] if by_sentence else _listed(phrases)
     return [
         tokenizer.bos,
         *_fill(_listed(user), settings.user_reference_tokens, tokenizer),

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
-from ucepic_core.planning import ItemPlanner, Plan
+from ucepic_core.features import Item
+from ucepic_core.planning import Plan, Planner
 from ucepic_core.references import Evidence
 from ucepic_core.seeds import seeded
 from ucepic_core.words import find_any, words
@@ -40,6 +41,7 @@ class Rules:
 @dataclass(frozen=True, kw_only=True)
 class Request:
     user_phrases: Sequence[str]
+    item_phrases: Sequence[str] = ()  # only for a model whose references are phrases
     given: Sequence[str] = ()  # phrases that every plan has
     plans: Sequence[Plan]  # to be tried in turn; none where no review praises any feature
     seed: int
@@ -58,7 +60,7 @@ class Request:
 
 
 def resolve(
-    planner: ItemPlanner,
+    item: Item,
     user_phrases: Sequence[str],
     *,
     phrases: Sequence[str],
@@ -68,20 +70,21 @@ def resolve(
     seed: int,
 ) -> Request:
     """Takes the given phrases or aspect, or else plans them. Raises Unmeetable."""
+    planner = Planner(item, user_phrases, seeded(seed))
     if phrases and aspect_id is not None:
         raise Unmeetable("conflicting_constraints", "give keyphrases or an aspect_id, not both")
     if phrases:
         _check(phrases, rules)
-        plans = planner.around(phrases, user_phrases, seeded(seed))
+        plans = planner.around(phrases)
         return Request(user_phrases=user_phrases, given=phrases, plans=plans, seed=seed)
-    if aspect_id is not None and not 0 <= aspect_id < len(planner.aspects):
-        raise Unmeetable("unknown_aspect", f"the model has {len(planner.aspects)} aspects, from 0")
-    if not planner.evidence:
+    if aspect_id is not None and not 0 <= aspect_id < len(item.aspects):
+        raise Unmeetable("unknown_aspect", f"the model has {len(item.aspects)} aspects, from 0")
+    if not item.evidence:
         raise Unmeetable("no_reviews", "the item has no training reviews and no given phrases")
     if aspect_id is None and mode == "lexical":
-        plans = planner.lexical(user_phrases, seeded(seed))
+        plans = planner.lexical()
     else:
-        plans = planner.by_aspect(user_phrases, seeded(seed), aspect_id)
+        plans = planner.by_aspect(aspect_id)
     if not plans and aspect_id is not None:
         raise Unmeetable("unsupported_aspect", f"no review of the item praises aspect {aspect_id}")
     return Request(user_phrases=user_phrases, plans=plans, seed=seed)

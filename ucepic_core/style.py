@@ -24,7 +24,8 @@ _CONTACT = re.compile(r"@|://|www\.|\w\.[a-z]{2,}\b|\d{3}[ .-]?\d{4}")
 
 
 def is_favourable(text: str, lexicon: Lexicon) -> bool:
-    return RESERVATIONS.isdisjoint(words(text)) and lexicon.sentiment(text) > COMPLAINT
+    doubts = "?" in text or any(w in RESERVATIONS or w.endswith("n't") for w in words(text))
+    return not doubts and lexicon.sentiment(text) > COMPLAINT
 
 
 def wording_flaws(text: str, lexicon: Lexicon) -> list[str]:

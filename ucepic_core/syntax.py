@@ -61,6 +61,7 @@ def _wrong_article(sentence: Sentence, grammar: Grammar) -> bool:
             if plural or (share is not None and share < _REFUSES_A):
                 return True
         elif _DETERMINERS.isdisjoint(before) and before != ["of"]:
-            if (share or 0) > _NEEDS_ARTICLE or _IDENTITY.search(sentence.text[:start]):
+            needs_article = share is not None and share > _NEEDS_ARTICLE
+            if needs_article or _IDENTITY.search(sentence.text[:start]):
                 return True
     return False

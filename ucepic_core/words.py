@@ -2,9 +2,11 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 
 _WORD = re.compile(r"[^\W_]+(?:['\u2019][^\W_]+)*")
+_PLURAL_E = re.compile(r"(?:(?<=[sxzo])|(?<=[cs]h))e$")
 
 
 def _listed(words: str) -> frozenset[str]:
@@ -102,7 +104,9 @@ def copied(text: str, reviews: Iterable[str]) -> bool:
 
 
 def _folded(text: str) -> str:
-    return _spaced(stem(part) for word in words(text) for part in word.split("'"))
+    """Singular and plural meet: cookie(s) and berr(y/ies) end in y, peach(es) in ch."""
+    parts = (part for word in words(unicodedata.normalize("NFC", text)) for part in word.split("'"))
+    return _spaced(_PLURAL_E.sub("", re.sub("ie$", "y", stem(part))) for part in parts)
 
 
 def _spaced(parts: Iterable[str]) -> str:

@@ -39,7 +39,7 @@ def trained(model: "StoredModel") -> None:
 
 def explained(table: "Table") -> None:
     columns = ["user_id", "item_id", "method", "explanation"]
-    rows = (row for row in table.read_part(table.parts[0], columns).to_pylist())
+    rows = table.rows(columns)
     sample = heapq.nsmallest(
         _SAMPLE_ROWS, rows, key=lambda r: stable_hash(r["user_id"], r["item_id"])
     )

@@ -39,7 +39,10 @@ class Explain(Job):
         data, model = Prepared.open(options.data), StoredModel.open(options.model)
         model.check()
         preset = RECIPES[options.recipe] if options.recipe else model.recipe
-        recipe = changed(replace(model.recipe, decoding=preset.decoding), options.set, "decoding")
+        # A gold phrase gets no company, so that the model starts from what the baselines get.
+        alone = {"max_phrases": "1"} if options.constraints == "gold" else {}
+        recipe = replace(model.recipe, decoding=preset.decoding)
+        recipe = changed(recipe, {**alone, **options.set}, "decoding")
         rules, item_phrases = business_rules(options)
         pairs, which = _pairs(options, data, model)
         settings = {

@@ -4,7 +4,8 @@ from functools import partial
 
 import apache_beam as beam
 
-from pipelines.assets.backbones import backbone_tokenizer
+from pipelines.assets.backbones import backbone_tokenizer, model_digest
+from pipelines.errors import UsageError
 from pipelines.jobs.options import CPU_BACKBONE, PrepareOptions
 from pipelines.recipes import changed
 from pipelines.sources import open_source
@@ -33,7 +34,7 @@ class Prepare(Job):
             check_users(source, options.read.max_reject_rate)
         model = StoredModel.open(options.model) if options.model else None
         if model:
-            model.check()
+            _check(model, options.encoder)
         preset = RECIPES[options.recipe] if options.recipe else model.recipe if model else GROUNDED
         recipe = changed(preset, options.set, "examples")
         # The stock RoBERTas share one tokenizer, so the smallest stands for them all.
@@ -71,3 +72,12 @@ class Prepare(Job):
 
     def steps(self, signal: beam.PCollection) -> beam.PCollection:
         return signal | self.reviews | self.knowledge | self.examples
+
+
+def _check(model: StoredModel, encoder: str) -> None:
+    model.check()
+    if model.settings["encoder"] != model_digest(encoder):
+        raise UsageError(
+            f"The aspects of {model.path} were found with another encoder than {encoder}. "
+            "Give the --encoder that its data was prepared with."
+        )

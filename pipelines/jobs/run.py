@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from pipelines.errors import UsageError
+from pipelines.errors import UsageError, WhybeamError
 from pipelines.jobs.explain import explain
 from pipelines.jobs.options import (
     ExplainOptions,
@@ -63,6 +63,11 @@ def run(options: RunOptions) -> Run:
 
         model = train(training)
     explanations = explain(explaining)
+    if not explanations.num_rows:
+        raise WhybeamError(
+            f"Every pair was rejected: {explanations.manifest.counts.rejected}. "
+            f"{files.join(out, 'rejects', 'explain')} says why for each; loosen the rule it names."
+        )
     metrics = score(
         options.step(ScoreOptions, data=out, explanations=explanations.path, read=ReadOptions())
     )

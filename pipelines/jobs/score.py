@@ -18,7 +18,9 @@ from pipelines.scoring.totals import totals
 from pipelines.sources import open_source
 from pipelines.store import files, schemas
 from pipelines.store.draft import Draft
+from pipelines.store.manifest import Manifest
 from pipelines.store.prepared import Prepared, read_aspects
+from pipelines.store.table import Table
 from pipelines.store.tally import Tally
 from pipelines.store.workspace import made_from
 from pipelines.transforms.job import Job
@@ -56,7 +58,7 @@ class Score(Job):
 
         self.scores = ScoreExplanations(
             self.space,
-            source,
+            _own_table(options.explanations) or source,
             data,
             bertscore_model=bertscore,
             settings=settings,
@@ -137,6 +139,12 @@ class _Totals:
     @property
     def _identity(self) -> dict[str, Any]:
         return {**made_from(*self._tables)["from"], "seed": self.options.seed}
+
+
+def _own_table(path: str) -> Table | None:
+    """A table that `explain` wrote, whose every column can go on into `scores`."""
+    table = Table.open(path) if Manifest.find(path) else None
+    return table if table and table.schema.names == schemas.EXPLANATIONS.names else None
 
 
 @functools.cache

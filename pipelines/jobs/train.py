@@ -41,6 +41,8 @@ def train(options: TrainOptions) -> StoredModel:
         "stages": data.stages.manifest.fingerprint,
         "start": init.model_id if init else model_digest(backbone),
         "training": asdict(recipe.training),
+        "encoder": data.aspects.manifest.settings["encoder"],
+        "precision": options.precision,
         "minutes": options.train_minutes,
         "tokens": options.train_tokens,
         "epochs": options.train_epochs,

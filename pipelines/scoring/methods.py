@@ -38,10 +38,14 @@ METHODS = {
     "constraint_satisfaction": (
         "Percentage of explanations that hold their given phrases verbatim and in order."
     ),
-    "copied": "Percentage of explanations of which 80% of the words form one run in a review of the item.",
+    "copied": (
+        "Percentage of explanations of which 80% of the words form one run in one of the item's "
+        "reference reviews (48 at most)."
+    ),
     "entailed": (
         "Percentage of explanations for which an NLI model, given the item's three nearest "
-        "training sentences by TF-IDF as the premise, finds entailment the likeliest of its labels."
+        "training sentences by TF-IDF as the premise, finds entailment the likeliest "
+        "of its labels."
     ),
     "entailed_by_other_item": "The same, with another item's reviews: how often chance would do.",
     "words": "Mean number of words.",

@@ -14,6 +14,9 @@ from ucepic_core.corpus import Sentence
 from ucepic_core.references import Evidence
 from ucepic_core.words import copied, find_any, words
 
+# What a baseline's row has of the explanation's.
+_SHARED = ("user_id", "item_id", "mode", "keyphrases", "aspect_id", "gold")
+
 
 def references_of(gold: str | None, held_out: Sequence[Sentence]) -> Sequence[Sentence]:
     """The sentence that a gold constraint came from, or else all of the review's."""
@@ -38,10 +41,9 @@ class ItemScorer:
         for system, text in texts.items():
             features = self.aspects.find(text)
             scores = {
-                **row,
+                **(row if system == OURS else {name: row[name] for name in _SHARED}),
                 "system": system,
                 "explanation": text,
-                "method": row["method"] if system == OURS else None,
                 "references": references,
                 "features": list(features),
                 "words": len(words(text)),

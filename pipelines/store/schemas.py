@@ -91,12 +91,6 @@ EXPLANATIONS = pa.schema(
     }
 )
 
-# What `score` reads of any table of explanations.
-SCORED = pa.schema(
-    EXPLANATIONS.field(name)
-    for name in ("user_id", "item_id", "explanation", "keyphrases", "aspect_id", "method", "gold")
-)
-
 _ROW_METRICS = """
     bleu_1 bleu_2 bleu_2_authors meteor rouge_l bertscore
     phrase_coverage aspect_coverage fmr constraint_satisfaction copied
@@ -107,7 +101,7 @@ _ROW_COUNTS = (
 
 SCORES = pa.schema(
     [
-        *SCORED,
+        *EXPLANATIONS,
         ("system", pa.string()),
         ("references", STRINGS),
         ("features", STRINGS),

@@ -100,8 +100,8 @@ class Loop:
         norm = torch.nn.utils.clip_grad_norm_(self.task.model.parameters(), 1.0)
         if not math.isfinite(norm):
             raise WhybeamError(
-                "The loss is no longer finite, so training stopped. The last good checkpoint is "
-                "kept. Lower the rate with --set learning_rate=..., or use --precision fp32."
+                "The loss is no longer finite, so training stopped; the last good checkpoint is "
+                "in _training. Start again with a lower --set learning_rate, or --precision fp32."
             )
         optimizer.step()
         optimizer.zero_grad()

@@ -52,7 +52,7 @@ class LearnKnowledge(beam.PTransform):
         self.statistics = space.table("statistics", schemas.STATISTICS, settings)
         settings = {
             "encoder": model_digest(encoder),
-            "inherited": inherited and inherited.digest(),
+            "inherited": inherited.digest() if inherited else None,
             **made_from(self.statistics),
         }
         self.aspects = space.table("aspects", schemas.ASPECTS, settings)

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import apache_beam as beam
@@ -19,12 +19,12 @@ from pipelines.store.workspace import Workspace
 from pipelines.transforms.pairs import PAIRS, Pairs
 from pipelines.transforms.splitting import Row, grouped
 from pipelines.transforms.tables import BuildTable
-from ucepic_core.planning import ItemPlanner
+from ucepic_core.features import Item
+from ucepic_core.references import item_phrases
 from ucepic_core.requests import Mode, Rules, Unmeetable, resolve
 from ucepic_core.seeds import stable_hash
 
-REQUESTS = pa.schema(dict.fromkeys(["user_id", "item_id", "gold", "request"], pa.string()))
-
+_REQUESTS = PAIRS.append(pa.field("request", pa.string()))
 _JOINED = PAIRS.append(pa.field("user_phrases", schemas.STRINGS))
 _PAIRS_A_BUCKET = 20_000
 
@@ -66,7 +66,7 @@ class PlanRequests(beam.PTransform):
             if item_phrases
             else None,
         )
-        self.requests = space.scratch("requests", REQUESTS, settings)
+        self.requests = space.scratch("requests", _REQUESTS, settings)
         # Where pairs may be dropped on their way.
         self.carry = (self.steps.pairs, self.requests)
 
@@ -103,7 +103,7 @@ class _Steps:
         )
         evidence, phrases = planning.data.evidence(set(by_item)), self._item_phrases(bucket)
         for item_id, rows in sorted(by_item.items()):
-            planner = ItemPlanner(
+            item = Item(
                 evidence=evidence.get(item_id, []),
                 lexicon=knowledge.lexicon,
                 aspects=knowledge.aspects,
@@ -113,13 +113,13 @@ class _Steps:
             for _, same in sorted(grouped(rows, lambda row: row["user_id"] or "").items()):
                 row = _only(same, tally)
                 try:
-                    yield self._request(row, planner, phrases.get(item_id, ()), tally)
+                    yield self._request(row, item, phrases.get(item_id, ()), tally)
                 except Unmeetable as failure:
                     tally.reject(rejected(row, failure))
 
-    def _request(self, row: Row, planner: ItemPlanner, of_item: Sequence[str], tally: Tally) -> Row:
+    def _request(self, row: Row, item: Item, of_item: Sequence[str], tally: Tally) -> Row:
         request = resolve(
-            planner,
+            item,
             row["user_phrases"],
             phrases=row["keyphrases"] or (of_item if row["aspect_id"] is None else ()),
             aspect_id=row["aspect_id"],
@@ -127,6 +127,8 @@ class _Steps:
             rules=self.planning.rules,
             seed=stable_hash(self.planning.seed, row["user_id"], row["item_id"]),
         )
+        if self.planning.model.recipe.examples.item_references == "phrases":
+            request = replace(request, item_phrases=item_phrases(item.evidence))
         tally.note("personal" if row["user_phrases"] else "item_only")
         return {**row, "request": json.dumps(asdict(request))}
 
@@ -157,7 +159,8 @@ def _only(same: list[Row], tally: Tally) -> Row:
 
     kept, *others = sorted(same, key=lambda row: (asked(row), row["gold"] or ""), reverse=True)
     for row in others:
-        if asked(row) == asked(kept):
+        # Without users, an item's held-out reviews are all one pair.
+        if asked(row) == asked(kept) or row["gold"]:
             tally.filter("duplicate")
         else:
             failure = Unmeetable("repeated_pair", "the pair is also there with other constraints")

@@ -2,9 +2,9 @@
 
 import functools
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, cast
 
 import apache_beam as beam
 import pyarrow as pa
@@ -16,7 +16,9 @@ from pipelines.sources import Explanation, Source, Split
 from pipelines.store import schemas
 from pipelines.store.buckets import Buckets
 from pipelines.store.draft import Draft
+from pipelines.store.parts import Rows
 from pipelines.store.prepared import Prepared, read_aspects
+from pipelines.store.table import Table
 from pipelines.store.tally import Reject, Tally
 from pipelines.store.workspace import Workspace
 from pipelines.transforms.splitting import Row, grouped
@@ -24,7 +26,7 @@ from pipelines.transforms.tables import BuildTable, Then
 from ucepic_core.corpus import Sentence
 
 _HELD_OUT = pa.schema(
-    schemas.REVIEWS.field(name) for name in ("review_id", "user_id", "item_id", "sentences")
+    schemas.REVIEWS.field(name) for name in ("review_id", "user_id", "item_id", "text", "sentences")
 )
 _BERTSCORE_ROWS = 1000
 
@@ -35,7 +37,7 @@ class ScoreExplanations(beam.PTransform):
     def __init__(
         self,
         space: Workspace,
-        source: Source[Explanation],
+        source: Source[Explanation] | Table,
         data: Prepared,
         *,
         bertscore_model: str | None,
@@ -45,7 +47,7 @@ class ScoreExplanations(beam.PTransform):
         super().__init__()
         by_item = Buckets("item_id", data.bucket_count)
         given = space.scratch(
-            "given", schemas.SCORED, settings, by_item, max_reject_rate=max_reject_rate
+            "given", schemas.EXPLANATIONS, settings, by_item, max_reject_rate=max_reject_rate
         )
         held_out = space.scratch("held_out", _HELD_OUT, settings, by_item)
         self.table = space.table("scores", schemas.SCORES, settings, carry=[given], rejects=True)
@@ -54,10 +56,11 @@ class ScoreExplanations(beam.PTransform):
     def expand(self, signal: beam.PCollection) -> beam.PCollection:
         if self.table.finished:
             return signal
-        steps = self.steps
+        steps, source = self.steps, self.steps.source
+        parts = source.parts if isinstance(source, Table) else source.splits
         return (
             signal
-            | BuildTable(steps.given, steps.source.splits, steps.read)
+            | BuildTable(steps.given, parts, steps.read)
             | BuildTable(steps.held_out, steps.data.reviews.parts, steps.hold_out)
             | Then(steps.check)
             | BuildTable(self.table, range(steps.data.bucket_count), steps.score)
@@ -66,15 +69,16 @@ class ScoreExplanations(beam.PTransform):
 
 @dataclass(frozen=True)
 class _Steps:
-    source: Source[Explanation]
+    source: Source[Explanation] | Table
     data: Prepared
     given: Draft
     held_out: Draft
     bertscore_model: str | None
 
-    def read(self, split: Split, tally: Tally) -> Iterator[Row]:
-        for explanation in self.source.read(split, tally):
-            yield {name: getattr(explanation, name) for name in schemas.SCORED.names}
+    def read(self, part: Split | str, tally: Tally) -> Rows:
+        if isinstance(self.source, Table):
+            return self.source.read_part(str(part))
+        return map(asdict, self.source.read(cast(Split, part), tally))
 
     def hold_out(self, part: str, tally: Tally) -> pa.Table:
         return self.data.reviews.read_part(part, _HELD_OUT.names, [("split", "!=", "train")])
@@ -118,7 +122,10 @@ class _Steps:
         reviews, matched = grouped(held_out, pair), []
         given = self.given.table().read_bucket(bucket).sort_by("explanation").to_pylist()
         for key, (row, *repeats) in sorted(grouped(given, pair).items()):
-            if sentences := [s for review in reviews.get(key, []) for s in review["sentences"]]:
+            # Without users an item has many held-out reviews, and `gold` says which is meant.
+            own = reviews.get(key, [])
+            meant = [review for review in own if row["gold"] and row["gold"] in review["text"]]
+            if sentences := [s for review in meant[:1] or own for s in review["sentences"]]:
                 matched.append({**row, "held_out": list(map(Sentence.from_row, sentences))})
             else:
                 tally.filter("not_held_out")

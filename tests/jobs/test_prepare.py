@@ -129,7 +129,8 @@ def test_bad_input_gets_one_message_before_any_model_is_loaded(tmp_path, rows, m
         write_lines(path, rows)
     script = (
         "import sys; from pipelines.cli import main; code = main(sys.argv[1:]);"
-        "print([name for name in ('torch', 'spacy', 'huggingface_hub') if name in sys.modules]); exit(code)"
+        "print([name for name in ('torch', 'spacy', 'huggingface_hub') if name in sys.modules]);"
+        "exit(code)"
     )
     flags = ["run", "--input", str(path), "--out", str(tmp_path / "out")]
     done = subprocess.run([sys.executable, "-c", script, *flags], capture_output=True, text=True)

@@ -25,6 +25,8 @@ def test_every_held_out_pair_has_a_scored_explanation(world):
     assert all(
         phrase_spans(tuple(r["keyphrases"]), r["explanation"]) is not None for r in explanations
     )
+    carried = [{name: row[name] for name in explanations[0]} for row in scored]
+    assert sorted(carried, key=repr) == explanations
     assert all(row["meteor"] is not None and row["bertscore"] is not None for row in scored)
     assert not any(
         verdict.problems for verdict in api.verify(api.VerifyOptions(path=str(world.out)))

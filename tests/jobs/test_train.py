@@ -86,6 +86,12 @@ def test_the_papers_recipe_trains_and_explains(world, tmp_path):
     assert all(r["keyphrases"][0] in r["explanation"] for r in rows.to_pylist())
 
 
+def test_a_models_aspects_need_its_encoder(world, tmp_path):
+    other = tiny_bert(tmp_path / "encoder", type_vocab_size=3)
+    with pytest.raises(api.UsageError, match="another encoder"):
+        world.prepare(tmp_path / "out", model=world.model, encoder=other)
+
+
 def test_what_cannot_be_trained_is_refused_by_name(world, tmp_path):
     for changes, message in [
         ({"recipe": "paper"}, "prepared with --recipe grounded"),

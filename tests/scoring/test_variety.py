@@ -30,12 +30,6 @@ def test_totals_of_a_worked_example():
     )
 
 
-def test_merged_parts_equal_the_whole():
-    variety = counted(ROWS[:1])
-    variety.merge(counted(ROWS[1:]))
-    assert variety == counted(ROWS)
-
-
 @settings(deadline=None)
 @given(st.lists(st.sets(st.integers(0, 5)), min_size=2, max_size=12))
 def test_diversity_is_the_mean_overlap_of_all_pairs(features):

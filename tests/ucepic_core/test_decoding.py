@@ -7,8 +7,9 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ucepic_core.candidate import Prompt
 from ucepic_core.counts import likeliest_counts
-from ucepic_core.decoding import Prompt, decode
+from ucepic_core.decoding import decode
 from ucepic_core.packing import Row, Text
 from ucepic_core.recipe import PAPER, Decoding
 from ucepic_core.vocabulary import Vocabulary

@@ -46,6 +46,15 @@ def test_a_personal_sentence_is_never_retrieved(explain):
     )
 
 
+def test_a_name_that_is_also_a_word_is_never_retrieved(explain):
+    assert explain("Honey makes the clam chowder and the cherry pie.").method == "template"
+
+
+def test_words_from_different_sentences_are_no_mention_of_a_phrase(explain):
+    found = explain("The burger is great.", "The vegan salad is good.", phrases=("vegan burger",))
+    assert (found.text, found.evidence) == ("Highlights include the vegan burger.", [])
+
+
 def test_the_fallback_can_be_limited(explain):
     assert explain(CLEAN, fallback="template").method == "template"
     assert explain(CLEAN, fallback="none").reason == "gate"

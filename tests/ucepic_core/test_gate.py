@@ -83,6 +83,28 @@ def test_a_given_phrase_is_not_held_against_the_text(judge):
     assert set(flaws).isdisjoint({"name", "symbols", "unknown_word", "sentiment", "constraints"})
 
 
+def test_a_capital_in_a_given_phrase_hides_no_claim(judge):
+    text = "The menu has a Clam Chowder of cherry pie."
+    assert "support" in judge(text, ("Clam Chowder", "cherry pie")).flaws
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "cookie cookies",
+        "berry berries",
+        "peach peaches",
+        "glass glasses",
+        "tomato tomatoes",
+        "pie pies",
+    ],
+)
+def test_a_ban_covers_singular_and_plural(pair):
+    for banned, written in (pair.split(), pair.split()[::-1]):
+        assert not Rules(banned=[banned]).allow(f"They sell the best {written.title()} here.")
+        assert Rules(banned=[banned]).allow(f"They sell the best x{written} here.")
+
+
 def test_an_aspect_must_show_in_the_text(judge):
     assert "constraints" not in judge(GOOD, aspect_id=0).flaws
     assert "constraints" in judge(GOOD, aspect_id=1).flaws

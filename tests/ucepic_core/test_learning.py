@@ -7,7 +7,8 @@ import torch
 
 from pipelines.training.insertion import InsertionTask
 from pipelines.training.loop import Loop
-from ucepic_core.decoding import Prompt, decode
+from ucepic_core.candidate import Prompt
+from ucepic_core.decoding import decode
 from ucepic_core.examples import Example
 from ucepic_core.loss import visit
 from ucepic_core.recipe import PAPER, Decoding, Training
