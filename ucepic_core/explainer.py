@@ -135,7 +135,8 @@ class Explainer:
         """A first word has a capital anyway, so a name hides there: "Bill makes the chowder."."""
         first, grammar = words(text)[0], self._knowledge.grammar
         verb = first == imperative(plan) or first in grammar.frame_words
-        return has_subject(text) or verb or grammar.is_subject(first)
+        topic = grammar.is_subject(first) and self._knowledge.lexicon.is_generic(first)
+        return has_subject(text) or verb or topic
 
     def _template(self, request: Request) -> Explanation | None:
         plans = request.plans[-1:] if request.given else request.plans

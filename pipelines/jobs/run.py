@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from pipelines.errors import UsageError, WhybeamError
-from pipelines.jobs.explain import explain
 from pipelines.jobs.options import (
     ExplainOptions,
     PrepareOptions,
@@ -13,7 +12,6 @@ from pipelines.jobs.options import (
     TrainOptions,
 )
 from pipelines.jobs.prepare import prepare
-from pipelines.jobs.score import score
 from pipelines.recipes import of_section
 from pipelines.report import write_report
 from pipelines.rules import business_rules
@@ -56,12 +54,12 @@ def run(options: RunOptions) -> Run:
     business_rules(explaining)  # A mistake there should not wait for the end of training.
 
     data = prepare(preparing)
-    if options.model:
-        model = StoredModel.open(options.model)
-    else:
-        from pipelines.jobs.train import train  # Loads torch, which bad input need not wait for.
+    # These load torch, which bad input need not wait for.
+    from pipelines.jobs.explain import explain
+    from pipelines.jobs.score import score
+    from pipelines.jobs.train import train
 
-        model = train(training)
+    model = StoredModel.open(options.model) if options.model else train(training)
     explanations = explain(explaining)
     if not explanations.num_rows:
         raise WhybeamError(

@@ -70,7 +70,6 @@ class ExplainerHandler(ModelHandler[Work, Done, Any]):
         self.generation = generation
 
     def load_model(self) -> Any:
-        # Imported here, so that the launcher and the other steps go without torch.
         from pipelines.training.devices import best_device, inference_dtype
         from ucepic_core.explainer import Explainer
 
