@@ -6,7 +6,8 @@ python -m benchmarks.long_tail --data out/all --model out/beer/model --out out/l
 from bisect import bisect_right
 from collections import Counter, defaultdict
 
-from benchmarks.study import Study, arguments, print_cells
+from benchmarks.printing import print_cells, print_heading
+from benchmarks.study import Study, arguments
 from pipelines.store.prepared import Prepared
 from ucepic_core.seeds import stable_hash
 
@@ -29,8 +30,7 @@ if __name__ == "__main__":
         for row in study.explain("items", pairs=pairs).rows()
     }
 
-    print_cells("reviews", "items", "sampled", *(f"{outcome} %" for outcome in OUTCOMES))
-    print("|---" * (3 + len(OUTCOMES)) + "|")
+    print_heading("reviews", "items", "sampled", *(f"{outcome} %" for outcome in OUTCOMES))
     for name in filter(samples.__contains__, LEAST_REVIEWS):
         counts = Counter(outcomes.get(item, "rejected") for item in samples[name])
         shares = (round(100 * counts[outcome] / counts.total()) for outcome in OUTCOMES)

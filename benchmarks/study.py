@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from benchmarks.printing import print_cells, print_heading
 from pipelines import api
 
 _COLUMNS = ("bleu_2", "meteor", "rouge_l", "usr", "copied", "words", "entailed")
@@ -64,8 +65,7 @@ class Study:
 
 
 def print_header(first: str) -> None:
-    print_cells(first, "pairs", "model %", *_COLUMNS)
-    print("|---" * (3 + len(_COLUMNS)) + "|")
+    print_heading(first, "pairs", "model %", *_COLUMNS)
 
 
 def print_row(name: str, metrics: Mapping[str, Any], system: str = "whybeam") -> None:
@@ -73,8 +73,3 @@ def print_row(name: str, metrics: Mapping[str, Any], system: str = "whybeam") ->
     own = metrics["by_method"].get("model", {"rows": 0})["rows"]
     share = 100 * own / metrics["pairs"] if system == "whybeam" else None
     print_cells(name, metrics["pairs"], share, *map(totals.get, _COLUMNS))
-
-
-def print_cells(*cells: object) -> None:
-    shown = (f"{c:.1f}" if isinstance(c, float) else "" if c is None else str(c) for c in cells)
-    print(f"| {' | '.join(shown)} |", flush=True)

@@ -3,16 +3,22 @@
 from pipelines.errors import ThresholdError, UsageError, WhybeamError
 from pipelines.jobs.explain import Explain, explain
 from pipelines.jobs.export import export
+from pipelines.jobs.generate import generate
+from pipelines.jobs.import_checkpoint import import_checkpoint
 from pipelines.jobs.options import (
     ExplainOptions,
+    GenerateOptions,
+    ImportOptions,
     PrepareOptions,
     RunOptions,
     ScoreOptions,
+    ShardsOptions,
     TrainOptions,
 )
 from pipelines.jobs.prepare import Prepare, prepare
 from pipelines.jobs.run import run
 from pipelines.jobs.score import Score, score
+from pipelines.jobs.shards import Shards, shards
 from pipelines.jobs.train import train
 from pipelines.jobs.verify import verify
 from pipelines.options import Runner
@@ -26,6 +32,8 @@ __all__ = [
     "Explain",
     "ExplainOptions",
     "ExportOptions",
+    "GenerateOptions",
+    "ImportOptions",
     "Prepare",
     "PrepareOptions",
     "ReadOptions",
@@ -33,6 +41,8 @@ __all__ = [
     "Runner",
     "Score",
     "ScoreOptions",
+    "Shards",
+    "ShardsOptions",
     "Start",
     "Table",
     "Then",
@@ -43,10 +53,13 @@ __all__ = [
     "WhybeamError",
     "explain",
     "export",
+    "generate",
+    "import_checkpoint",
     "pipeline",
     "prepare",
     "run",
     "score",
+    "shards",
     "train",
     "verify",
 ]

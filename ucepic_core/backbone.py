@@ -44,12 +44,12 @@ def load_backbone(folder: str) -> tuple[ModelConfig, dict[str, Tensor]]:
         norm_eps=settings["layer_norm_eps"],
     )
     try:
-        return config, _convert(weights, config.layers, first_position)
+        return config, convert(weights, config.layers, first_position)
     except KeyError as missing:
         raise ValueError(f"its safetensors lack {missing}, which a masked LM has") from None
 
 
-def _convert(weights: Mapping[str, Tensor], layers: int, first_position: int) -> dict[str, Tensor]:
+def convert(weights: Mapping[str, Tensor], layers: int, first_position: int) -> dict[str, Tensor]:
     positions = weights["roberta.embeddings.position_embeddings.weight"][first_position:]
     # There is one token type, so its embedding folds into the positions'.
     token_type = weights["roberta.embeddings.token_type_embeddings.weight"][0]

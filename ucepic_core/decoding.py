@@ -62,9 +62,11 @@ class _Batch:
         self._model, self._prompts = model, prompts
         self._choose = TokenChooser(model, tokenizer, [prompt.vocabulary for prompt in prompts])
         rows = [
-            Row(references=p.references, aspects=sorted({NO_ASPECT, p.aspect})) for p in prompts
+            Row(references=p.references, aspects=self._aspects(NO_ASPECT, p.aspect))
+            for p in prompts
         ]
-        self._prefix = None if model.config.joint_attention else model.encode_prefix(rows)
+        shared = any(rows) and not model.config.joint_attention
+        self._prefix = model.encode_prefix(rows) if shared else None
 
     def insert(self, active: _Active) -> _Active:
         """Inserts one stage's masks, and returns the candidates that took any."""
@@ -93,6 +95,10 @@ class _Batch:
         for _, each in active:
             each.fill(list(islice(choices, len(each.masks))))
 
+    def _aspects(self, *aspects: int) -> list[int]:
+        """A model that knows no aspects has never seen A^pad either."""
+        return sorted(set(aspects)) if self._model.config.aspects else []
+
     def _encode(self, active: _Active) -> tuple[Tensor, list[int]]:
         """Hidden states, and where each candidate's start. Equal candidates are encoded once."""
         keys = [(row, Text(tuple(each.tokens), each.aspect)) for row, each in active]
@@ -101,7 +107,11 @@ class _Batch:
         start = dict(zip(distinct, offsets, strict=False))
         if self._prefix is None:
             rows = [
-                Row(references=self._prompts[row].references, aspects=[text.aspect], texts=[text])
+                Row(
+                    references=self._prompts[row].references,
+                    aspects=self._aspects(text.aspect),
+                    texts=[text],
+                )
                 for row, text in distinct
             ]
             hidden = self._model(rows)

@@ -9,6 +9,7 @@ from torch import Tensor
 from ucepic_core.aspects import Aspects
 from ucepic_core.model import ModelConfig, UCEpic
 from ucepic_core.recipe import Training
+from ucepic_core.stages import MAX_INSERTION
 from ucepic_core.tokenizer import Tokenizer
 
 
@@ -24,6 +25,7 @@ def initialise(
     config = replace(
         shape,
         aspects=len(aspects),
+        max_insertion=max(shape.max_insertion, MAX_INSERTION),
         dropout=settings.dropout,
         joint_attention=settings.attention == "joint",
         reference_position=settings.reference_position,
@@ -36,6 +38,8 @@ def initialise(
         "insertion_head.weight": torch.zeros(counts, config.hidden_size),
         "insertion_head.bias": -torch.arange(1.0, counts + 1).log() * 2,
     }
-    return UCEpic.from_weights(
-        config, {k: v.float().clone() for k, v in {**fresh, **weights}.items()}
-    )
+    start = {name: weight.float().clone() for name, weight in {**fresh, **weights}.items()}
+    # An imported head may know fewer counts than the stage tuples hold.
+    for name in ("insertion_head.weight", "insertion_head.bias"):
+        start[name] = torch.cat([start[name], fresh[name][len(start[name]) :]])
+    return UCEpic.from_weights(config, start)

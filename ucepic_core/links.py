@@ -24,7 +24,9 @@ def gaps(phrases: Sequence[str], text: str) -> list[str] | None:
     """What stands between each phrase and the next, in any case. None if they are not all there."""
     text = text.lower()
     spans = phrase_spans(tuple(phrase.lower() for phrase in phrases), text)
-    return spans and [text[end:start] for (_, end), (start, _) in pairwise(spans)]
+    if spans is None:
+        return None
+    return [text[end:start] for (_, end), (start, _) in pairwise(spans)]
 
 
 def link(gap: str) -> Link:

@@ -51,27 +51,32 @@ def visit(example: Example, settings: Training, tokenizer: Tokenizer, rng: rando
     references = example.references if settings.use_references else ()
     shared = [[text] for text in texts] if settings.attention == "joint" else [texts]
     rows = [
-        Row(references=references, aspects=sorted({t.aspect for t in row}), texts=row)
+        Row(
+            references=references,
+            aspects=sorted({text.aspect for text in row}) if settings.use_aspects else (),
+            texts=row,
+        )
         for row in shared
     ]
     return Visit(rows, counts, tokens)
 
 
-def stage_loss(model: UCEpic, visits: Sequence[Visit]) -> dict[str, Tensor]:
-    """`loss`, and each head's own loss and accuracy."""
-    hidden = model([row for each in visits for row in each.rows])
+def stage_loss(
+    model: UCEpic, batch: Sequence[Visit], share: slice = slice(None)
+) -> dict[str, Tensor]:
+    """`loss`, and each head's own loss and accuracy. A batch's shares add up to the whole."""
+    hidden = model([row for each in batch[share] for row in each.rows])
     heads = {
-        "insertion": (model.insertion_logits, [n for each in visits for n in each.counts]),
-        "token": (model.token_logits, [t for each in visits for t in each.tokens]),
+        "insertion": (model.insertion_logits, [each.counts for each in batch]),
+        "token": (model.token_logits, [each.tokens for each in batch]),
     }
     measures = {}
-    for name, (head, labels) in heads.items():
-        labelled = [n for n, label in enumerate(labels) if label != _NO_LABEL]
-        index, gold = torch.tensor(
-            [labelled, [labels[n] for n in labelled]], dtype=torch.long, device=hidden.device
-        )
-        logits = head(hidden.index_select(0, index))
-        size = max(len(labelled), 1)
+    for name, (head, of_visits) in heads.items():
+        size = max(sum(len(own) - own.count(_NO_LABEL) for own in of_visits), 1)
+        labels = torch.tensor([label for own in of_visits[share] for label in own])
+        index = (labels != _NO_LABEL).nonzero().squeeze(1)
+        logits = head(hidden.index_select(0, index.to(hidden.device)))
+        gold = labels[index].to(hidden.device)
         measures[f"{name}_loss"] = F.cross_entropy(logits, gold, reduction="sum") / size
         measures[f"{name}_accuracy"] = (logits.argmax(-1) == gold).sum() / size
     return {"loss": measures["insertion_loss"] + measures["token_loss"], **measures}

@@ -125,10 +125,9 @@ class UCEpic(nn.Module):
     def token_logits(self, hidden: Tensor, tokens: Tensor | None = None) -> Tensor:
         """H_TP of eq. 7. Over all tokens it costs as much as six layers, so give it masks only."""
         hidden = self.token_norm(F.gelu(self.token_dense(hidden)))
-        weight, bias = self.words.weight, self.token_bias
-        if tokens is not None and len(tokens) < len(bias):
-            weight, bias = weight[tokens], bias[tokens]
-        return F.linear(hidden, weight, bias).float()
+        if tokens is None or len(tokens) == self.config.vocab_size:
+            return F.linear(hidden, self.words.weight, self.token_bias).float()
+        return F.linear(hidden, self.words.weight[tokens], self.token_bias[tokens]).float()
 
     def _pack(self, rows: Sequence[Row]) -> Packed:
         return pack(

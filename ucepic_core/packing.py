@@ -15,6 +15,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ucepic_core.ragged import count_from
+
 # A^pad. Aspect n of the corpus is n + 1 here.
 NO_ASPECT = 0
 
@@ -74,7 +76,7 @@ def pack(
     run_lengths = np.array([len(run) for run in tokens])
     row_lengths = np.array([len(row) for row in rows])
     width = int(row_lengths.max())
-    cells = _count_from(np.arange(len(rows)) * width, row_lengths)
+    cells = count_from(np.arange(len(rows)) * width, row_lengths)
 
     def grid(values: Sequence[int]) -> np.ndarray:
         filled = np.full(len(rows) * width, _PADDING)
@@ -83,16 +85,10 @@ def pack(
 
     arrays = {
         "tokens": np.fromiter(chain.from_iterable(tokens), np.int64),
-        "positions": _count_from(np.array(first_positions), run_lengths),
+        "positions": count_from(np.array(first_positions), run_lengths),
         "cells": cells,
         "text": np.flatnonzero(np.repeat(groups, run_lengths) > _REFERENCES),
         "groups": grid(groups),
         "aspect_groups": grid(aspect_groups),
     }
     return Packed(joint=joint, **{k: torch.from_numpy(v).to(device) for k, v in arrays.items()})
-
-
-def _count_from(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """`arange(start, start + length)` for each pair, joined."""
-    offsets = np.cumsum(lengths) - lengths
-    return np.arange(lengths.sum()) + np.repeat(starts - offsets, lengths)

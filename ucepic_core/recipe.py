@@ -1,7 +1,7 @@
 """The settings of UCEpic, and the two presets. No code branches on a preset's name."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 
@@ -136,3 +136,17 @@ PAPER = Recipe(
 )
 
 RECIPES = {recipe.name: recipe for recipe in (GROUNDED, PAPER)}
+
+# On shards. Random chains leave most gaps empty at every stage, so a model that learnt their zeros
+# in full would never insert: both presets have the paper's q, and decode as it does.
+_ON_SHARDS = {
+    "grounded": Training(drop_zero_counts=0.9, mask_noise=0.1),
+    # On Wikipedia, so many tokens are the paper's batch of 512 tuples.
+    "paper": replace(
+        PAPER.training, learning_rate=5e-5, new_learning_rate=5e-5, batch_tokens=13_000
+    ),
+}
+PRETRAINING = {
+    name: replace(PAPER, name=name, training=replace(training, use_aspects=False))
+    for name, training in _ON_SHARDS.items()
+}

@@ -3,9 +3,13 @@
 import hashlib
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
+import numpy as np
 import tokenizers
+
+from ucepic_core.ragged import Ragged
 
 
 class Tokenizer:
@@ -25,6 +29,22 @@ class Tokenizer:
         """Always with a leading space, so that a phrase has the same tokens wherever it stands."""
         return self._bpe.encode(" " + text, add_special_tokens=False).ids
 
+    def encode_many(self, texts: Sequence[str]) -> Ragged:
+        """As `encode`, for texts whose words stand one space apart, and a few times faster.
+
+        No token crosses a space, so each distinct word is encoded once.
+        """
+        words = " ".join(texts).split(" ")
+        numbers = {word: n for n, word in enumerate(dict.fromkeys(words))}
+        spaced = [" " + word for word in numbers]
+        spelt = [each.ids for each in self._bpe.encode_batch_fast(spaced, add_special_tokens=False)]
+        distinct = Ragged(
+            np.fromiter(chain.from_iterable(spelt), np.int32), np.fromiter(map(len, spelt), np.intp)
+        )
+        tokens = distinct.take(np.fromiter(map(numbers.__getitem__, words), np.intp))
+        first_words = np.cumsum([0, *(text.count(" ") + 1 for text in texts[:-1])])
+        return Ragged(tokens.values, np.add.reduceat(tokens.lengths, first_words))
+
     def decode(self, tokens: Sequence[int]) -> str:
         text = [token for token in tokens if token not in (self.bos, self.eos)]
         return self._bpe.decode(text, skip_special_tokens=False).removeprefix(" ")
@@ -42,6 +62,11 @@ class Tokenizer:
             for token, piece in enumerate(self.pieces)
             if piece[:1].isalnum() or piece[:1] == "\ufffd"
         )
+
+    @cached_property
+    def continues(self) -> np.ndarray:
+        """For each token, whether it is one of the `continuations`."""
+        return np.isin(np.arange(len(self)), list(self.continuations))
 
     def word_ranks(self) -> dict[str, int]:
         """Each whole word's id. Ids run from frequent to rare: a free word list of English."""

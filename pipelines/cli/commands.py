@@ -5,9 +5,12 @@ from pipelines.cli.command import Command
 from pipelines.jobs.options import (
     DemoOptions,
     ExplainOptions,
+    GenerateOptions,
+    ImportOptions,
     PrepareOptions,
     RunOptions,
     ScoreOptions,
+    ShardsOptions,
     TrainOptions,
 )
 from pipelines.sources.options import InspectOptions
@@ -36,8 +39,15 @@ COMMANDS = [
         show=results.prepared,
     ),
     Command(
+        name="shards",
+        help="turn Wikipedia or any text into stage tuples for pre-training",
+        options=ShardsOptions,
+        job="pipelines.jobs.shards:shards",
+        show=results.sharded,
+    ),
+    Command(
         name="train",
-        help="train UCEpic on prepared reviews",
+        help="pre-train UCEpic on shards, or fine-tune it on prepared reviews",
         options=TrainOptions,
         job="pipelines.jobs.train:train",
         show=results.trained,
@@ -55,6 +65,22 @@ COMMANDS = [
         options=ScoreOptions,
         job="pipelines.jobs.score:score",
         show=results.scored,
+    ),
+    Command(
+        name="generate",
+        help="write one text around some phrases, and show each stage",
+        options=GenerateOptions,
+        job="pipelines.jobs.generate:generate",
+        show=results.generated,
+        positional=("phrases",),
+    ),
+    Command(
+        name="import-checkpoint",
+        help="convert a checkpoint that UCEpic's authors released",
+        options=ImportOptions,
+        job="pipelines.jobs.import_checkpoint:import_checkpoint",
+        show=results.imported,
+        positional=("checkpoint",),
     ),
     Command(
         name="inspect",

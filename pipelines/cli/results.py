@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from pipelines.jobs.run import Run
     from pipelines.store.models import StoredModel
     from pipelines.store.prepared import Prepared
+    from pipelines.store.shards import Sharded
     from pipelines.store.table import Table
 
 _SAMPLE_ROWS = 8
@@ -29,6 +30,22 @@ def prepared(data: "Prepared") -> None:
     splits = ", ".join(f"{notes.get(split, 0):,} {split}" for split in ("train", "dev", "test"))
     print(f"{_counted(data.reviews, 'reviews')}: {splits}")
     print(f"{data.aspects.num_rows} aspects, {data.stages.num_rows:,} stage tuples")
+
+
+def sharded(data: "Sharded") -> None:
+    parts = data.stages.manifest.parts.values()
+    size = sum(part.size for part in parts) / 1e6
+    print(_counted(data.sentences, "sentences"))
+    print(f"{data.stages.num_rows:,} stage tuples in {len(parts)} shards, {size:,.1f} MB")
+
+
+def imported(model: "StoredModel") -> None:
+    print(f"Model {model.model_id} in {model.path}: {model.config['layers']} layers, pre-trained")
+
+
+def generated(stages: list[str]) -> None:
+    for k, text in enumerate(stages):
+        print(f"{k:>2}  {_printable(text)}")
 
 
 def trained(model: "StoredModel") -> None:

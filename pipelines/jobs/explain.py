@@ -37,6 +37,7 @@ class Explain(Job):
     def __init__(self, options: ExplainOptions) -> None:
         super().__init__(options)
         data, model = Prepared.open(options.data), StoredModel.open(options.model)
+        model.require_fine_tuned()
         model.check()
         preset = RECIPES[options.recipe] if options.recipe else model.recipe
         # A gold phrase gets no company, so that the model starts from what the baselines get.

@@ -1,6 +1,6 @@
 """The options of the UCEpic jobs. `run` takes those of all its steps."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal, TypeVar
 
@@ -68,11 +68,14 @@ class _Training(_Checked, _Backbone, _Precision):
     train_minutes: float | None = option("a budget of time, turned once into tokens", None)
     train_tokens: int | None = option("a budget of tokens through the encoder", None)
     train_epochs: float | None = option("a budget of passes over the data (default: 1)", None)
+    micro_batch_tokens: int | None = option(
+        "a larger batch accumulates its gradient in passes (default: 2048, or 16384 on a GPU)", None
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         budgets = ("train_minutes", "train_tokens", "train_epochs")
-        self._require_positive(*budgets)
+        self._require_positive(*budgets, "micro_batch_tokens")
         if sum(getattr(self, name) is not None for name in budgets) > 1:
             raise UsageError("Give one of --train-minutes, --train-tokens and --train-epochs.")
         if self.init and self.backbone:
@@ -126,8 +129,49 @@ class PrepareOptions(JobOptions, RecipeOptions, _Preparing):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainOptions(JobOptions, RecipeOptions, _Prepared, _Training):
-    pass
+class ShardsOptions(JobOptions, _Checked, _Reading, _Backbone):
+    input: Sequence[str] = option("Wikipedia or any text: files, folders or globs", metavar="PATH")
+    epochs: int = option("chains for each sentence, every one with fresh masks", 1)
+    shard_sentences: int = option("the most sentences in a shard", 50_000)
+    dev_share: float = option("the share of documents held out", 0.01)
+    deduplicate: bool = option("keep one of each set of equal sentences", False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._require_positive("epochs", "shard_sentences")
+        if not 0 <= self.dev_share < 1:
+            raise UsageError("--dev-share is a share from 0 up to 1, such as 0.01 for 1%.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainOptions(JobOptions, RecipeOptions, _Training):
+    data: str = option("a folder that `prepare` or `shards` wrote", metavar="DIR")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImportOptions:
+    checkpoint: str = option("the folder that holds checkpoint.bin", metavar="DIR")
+    out: str = option("the model to write", metavar="MODEL")
+    backbone: str = option(
+        "gives the tokenizer, which all stock RoBERTas share", CPU_BACKBONE, metavar="NAME"
+    )
+    overwrite: bool = option("replace another model", False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class GenerateOptions:
+    phrases: Sequence[str] = option("they appear verbatim and in order", metavar="PHRASE")
+    model: str = option("a pre-trained or fine-tuned model", metavar="MODEL")
+    set: Mapping[str, str] = option("change one setting of decoding", {}, metavar="NAME=VALUE")
+    seed: int = option("seeds the sampling of --set top_k=N", 0)
+
+    def __post_init__(self) -> None:
+        if (
+            isinstance(self.phrases, str)
+            or not self.phrases
+            or not all(map(str.strip, self.phrases))
+        ):
+            raise UsageError("Give a list of one or more phrases, none of them empty.")
 
 
 @dataclass(frozen=True, kw_only=True)

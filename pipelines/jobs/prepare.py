@@ -35,7 +35,9 @@ class Prepare(Job):
         model = StoredModel.open(options.model) if options.model else None
         if model:
             _check(model, options.encoder)
-        preset = RECIPES[options.recipe] if options.recipe else model.recipe if model else GROUNDED
+        # A model that is only pre-trained brings its tokenizer and nothing else.
+        tuned = model if model and model.fine_tuned else None
+        preset = RECIPES[options.recipe] if options.recipe else tuned.recipe if tuned else GROUNDED
         recipe = changed(preset, options.set, "examples")
         # The stock RoBERTas share one tokenizer, so the smallest stands for them all.
         stock = partial(backbone_tokenizer, options.backbone or CPU_BACKBONE)
@@ -53,7 +55,7 @@ class Prepare(Job):
             self.reviews.table,
             tokenizer=tokenizer,
             encoder=options.encoder,
-            inherited=model.knowledge().aspects if model else None,
+            inherited=tuned.knowledge().aspects if tuned else None,
             seed=options.seed,
         )
         self.examples = MakeExamples(
@@ -76,7 +78,7 @@ class Prepare(Job):
 
 def _check(model: StoredModel, encoder: str) -> None:
     model.check()
-    if model.settings["encoder"] != model_digest(encoder):
+    if model.fine_tuned and model.settings["encoder"] != model_digest(encoder):
         raise UsageError(
             f"The aspects of {model.path} were found with another encoder than {encoder}. "
             "Give the --encoder that its data was prepared with."

@@ -51,6 +51,8 @@ def run(options: RunOptions) -> Run:
     )
     if options.model and training.set:
         raise UsageError(f"--set {min(training.set)} is for training, and --model trains nothing.")
+    if options.model:
+        StoredModel.open(options.model).require_fine_tuned()
     business_rules(explaining)  # A mistake there should not wait for the end of training.
 
     data = prepare(preparing)

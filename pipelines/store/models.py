@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from pipelines.errors import UsageError
 from pipelines.store import files
-from pipelines.store.fingerprint import fingerprint
+from pipelines.store.fingerprint import differences, fingerprint
 from ucepic_core.knowledge import Knowledge
 from ucepic_core.recipe import Recipe
 from ucepic_core.tokenizer import Tokenizer
@@ -67,12 +67,26 @@ class StoredModel:
         )
 
     @classmethod
+    def finished(cls, path: str, settings: dict[str, Any], *, overwrite: bool) -> Self | None:
+        """The model that this very run made before. Another's is refused, unless overwritten."""
+        old = cls.find(path)
+        if old is None or old.settings == settings:
+            return old
+        if overwrite:
+            return None
+        raise UsageError(
+            f"{path} was made from other data or settings: "
+            f"{'; '.join(differences(old.settings, settings))}. "
+            "Pass --overwrite to replace it, or choose another --out."
+        )
+
+    @classmethod
     def save(
         cls,
         path: str,
         model: "UCEpic",
         tokenizer: Tokenizer,
-        knowledge: Knowledge,
+        knowledge: Knowledge | None,
         *,
         recipe: Recipe,
         settings: dict[str, Any],
@@ -83,10 +97,12 @@ class StoredModel:
         with tempfile.TemporaryDirectory() as staged:
             save_file(model.state_dict(), Path(staged, _WEIGHTS))
             tokenizer.save(staged)
-            files.write_json(files.join(staged, _KNOWLEDGE), asdict(knowledge))
+            if knowledge:
+                files.write_json(files.join(staged, _KNOWLEDGE), asdict(knowledge))
             checksums = {f.name: files.sha256(str(f)) for f in sorted(Path(staged).iterdir())}
             # Without its card a folder is no model, so two models' files are never read as one.
             files.remove(files.join(path, CARD))
+            files.remove(files.join(path, _KNOWLEDGE))
             files.copy_in(staged, path)
         identity = {
             "recipe": asdict(recipe),
@@ -102,6 +118,17 @@ class StoredModel:
             files.join(path, CARD), {**card, "settings": settings, "training": training}
         )
         return cls.open(path)
+
+    @property
+    def fine_tuned(self) -> bool:
+        return _KNOWLEDGE in self.checksums
+
+    def require_fine_tuned(self) -> None:
+        if not self.fine_tuned:
+            raise UsageError(
+                f"{self.path} is only pre-trained, and knows no reviews. Fine-tune it first: give "
+                "it as --init to `whybeam train` or `whybeam run`."
+            )
 
     def check(self) -> None:
         for name, checksum in self.checksums.items():

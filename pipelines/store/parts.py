@@ -3,7 +3,7 @@
 import json
 import posixpath
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeAlias
 
 import pyarrow as pa
@@ -13,7 +13,8 @@ from pipelines.store import files
 from pipelines.store.buckets import Buckets
 from pipelines.store.manifest import Part
 
-Rows: TypeAlias = pa.Table | Iterable[Mapping[str, Any]]
+# Each of several tables starts a row group.
+Rows: TypeAlias = pa.Table | Iterable[pa.Table] | Iterable[Mapping[str, Any]]
 
 # In a bucketed part's footer: the bucket of each row group.
 BUCKETS_KEY = b"whybeam.buckets"
@@ -34,9 +35,18 @@ def part_file(name: str) -> str:
 def write_part(path: str, rows: Rows, schema: pa.Schema, buckets: Buckets | None = None) -> Part:
     count = 0
     row_groups: list[int] = []
+    # Left plain, lists of tokens keep the repeats that zstd finds, and are written faster.
+    flat = [column.name for column in schema if not pa.types.is_nested(column.type)]
     with (
         files.open_file(path, "wb") as file,
-        pq.ParquetWriter(file, schema, compression="zstd", write_page_checksum=True) as writer,
+        pq.ParquetWriter(
+            file,
+            schema,
+            compression="zstd",
+            write_page_checksum=True,
+            use_dictionary=flat,
+            write_statistics=flat,
+        ) as writer,
     ):
         for chunk in _chunks(rows, schema):
             count += chunk.num_rows
@@ -51,11 +61,14 @@ def write_part(path: str, rows: Rows, schema: pa.Schema, buckets: Buckets | None
 
 
 def _chunks(rows: Rows, schema: pa.Schema) -> Iterator[pa.Table]:
-    if isinstance(rows, pa.Table):
-        for start in range(0, rows.num_rows, FLUSH_ROWS):
-            yield rows.slice(start, FLUSH_ROWS).select(schema.names).cast(schema)
+    remaining: Iterator[Any] = iter([rows] if isinstance(rows, pa.Table) else rows)
+    first = list(islice(remaining, 1))
+    remaining = chain(first, remaining)
+    if first and isinstance(first[0], pa.Table):
+        for table in remaining:
+            for start in range(0, table.num_rows, FLUSH_ROWS):
+                yield table.slice(start, FLUSH_ROWS).select(schema.names).cast(schema)
         return
-    remaining = iter(rows)
     chunk = schema.empty_table()
     while dicts := list(islice(remaining, _CONVERT_ROWS)):
         chunk = pa.concat_tables([chunk, pa.Table.from_pylist(dicts, schema)])

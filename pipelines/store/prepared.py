@@ -34,7 +34,7 @@ class Prepared:
         tables = {field.name: Table.open(files.join(folder, field.name)) for field in fields(cls)}
         for name, table in tables.items():
             for parent, fingerprint in table.manifest.settings.get("from", {}).items():
-                if tables[parent].manifest.fingerprint != fingerprint:
+                if parent not in tables or tables[parent].manifest.fingerprint != fingerprint:
                     raise UsageError(
                         f"In {folder}, {name} was made from other {parent} than those there now. "
                         "Run `whybeam prepare --overwrite` again to finish replacing them."

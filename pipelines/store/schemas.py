@@ -54,7 +54,17 @@ ITEM_REFERENCES = pa.schema(
     {"item_id": pa.string(), "reviews": pa.int64(), "evidence": pa.list_(EVIDENCE)}
 )
 
-STAGES = pa.schema(
+SENTENCES = pa.schema(
+    {
+        "sentence_id": pa.int64(),
+        "document_id": pa.string(),
+        "split": pa.string(),
+        "text": pa.string(),
+        "tokens": TOKENS,
+    }
+)
+
+SHARDS = pa.schema(
     {
         "example_id": pa.string(),
         "split": pa.string(),
@@ -63,10 +73,11 @@ STAGES = pa.schema(
         "i": TOKENS,
         "j": TOKENS,
         "target": TOKENS,
-        "review_id": pa.string(),
-        "aspect_id": pa.int32(),
-        "references": TOKENS,
     }
+)
+
+STAGES = pa.schema(
+    [*SHARDS, ("review_id", pa.string()), ("aspect_id", pa.int32()), ("references", TOKENS)]
 )
 
 EXPLANATIONS = pa.schema(

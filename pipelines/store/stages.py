@@ -1,7 +1,7 @@
 """Training examples as rows of the `stages` table, and back."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, overload
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
@@ -23,7 +23,7 @@ def stage_rows(example: Example, **shared: str) -> Iterator[dict[str, Any]]:
         }
 
 
-class StoredExamples(Sequence[Example]):
+class StoredExamples:
     """One split's examples in the order of their ids, held as Arrow until one is asked for."""
 
     def __init__(self, stages: Table, split: str) -> None:
@@ -36,13 +36,11 @@ class StoredExamples(Sequence[Example]):
     def __len__(self) -> int:
         return len(self._starts)
 
-    @overload
-    def __getitem__(self, n: int) -> Example: ...
-    @overload
-    def __getitem__(self, n: slice) -> list[Example]: ...
-    def __getitem__(self, n: int | slice) -> Example | list[Example]:
-        if isinstance(n, slice):
-            return [self[each] for each in range(len(self))[n]]
+    def shuffled(self, seed: int, skipped: int = 0) -> Iterator[tuple[int, Example]]:
+        order = np.random.default_rng(seed).permutation(len(self))
+        return ((n, self._example(n)) for n in map(int, order[skipped:]))
+
+    def _example(self, n: int) -> Example:
         rows = self._rows.slice(self._starts[n], self._lengths[n]).to_pylist()
         return Example(
             references=rows[0]["references"],

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import filter as matching
-from typing import Any, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -23,6 +23,12 @@ Columns = Sequence[str] | None
 Filters: TypeAlias = list[Any] | pc.Expression | None
 
 _BATCH_ROWS = 4096
+
+
+class RowGroup(NamedTuple):
+    part: str
+    number: int
+    rows: int
 
 
 @dataclass(frozen=True)
@@ -77,17 +83,40 @@ class Table:
             for batch in self._batches(name, _needed(columns, filters)):
                 yield from _select(pa.table(batch), columns, filters).to_pylist()
 
+    def read_range(self, start: int, stop: int, columns: Columns = None) -> Iterator[pa.Table]:
+        """The rows from `start` up to `stop`, a row group at a time, reading no other."""
+        first = 0
+        for name in self.parts:
+            after = first + self.manifest.parts[name].rows
+            for group in self._row_groups(name) if start < after and first < stop else ():
+                if start < first + group.rows and first < stop:
+                    yield self.read_row_group(group, columns)[max(start - first, 0) : stop - first]
+                first += group.rows
+            first = after
+
+    def row_groups(self, only: tuple[str, str] | None = None) -> list[RowGroup]:
+        """With `only`, those in which that column has that value throughout."""
+        return [group for name in self.parts for group in self._row_groups(name, only)]
+
+    def read_row_group(self, group: RowGroup, columns: Columns = None) -> pa.Table:
+        with self._open_part(group.part) as file:
+            return _select(
+                file.read_row_group(group.number, columns, use_threads=False), None, None
+            )
+
     def read_bucket(self, bucket: int, columns: Columns = None) -> pa.Table:
-        """One bucket's rows from all parts, reading no other row group."""
+        return pa.concat_tables(self.bucket_pieces(bucket, columns))
+
+    def bucket_pieces(self, bucket: int, columns: Columns = None) -> Iterator[pa.Table]:
+        """One bucket's rows from each part, reading no other row group."""
         if self.manifest.buckets is None:
             raise ValueError(f"{self.path} was not written in buckets")
-        pieces = []
         for name in self.parts:
             with self._open_part(name) as file:
                 buckets = json.loads(file.metadata.metadata[BUCKETS_KEY])
                 groups = [group for group, held in enumerate(buckets) if held == bucket]
-                pieces.append(file.read_row_groups(groups, columns, use_threads=False))
-        return _select(pa.concat_tables(pieces), columns, None)
+                rows = file.read_row_groups(groups, columns, use_threads=False)
+            yield _select(rows, columns, None)
 
     def check(self) -> None:
         """Raises a UsageError unless every part is as the manifest says."""
@@ -124,6 +153,15 @@ class Table:
         with self._open_part(name) as file:
             rows = file.metadata.num_rows
         return None if rows == part.rows else f"{part.file} has {rows} rows, not {part.rows}"
+
+    def _row_groups(self, name: str, only: tuple[str, str] | None = None) -> Iterator[RowGroup]:
+        with self._open_part(name) as file:
+            footer = file.metadata
+        for number in range(footer.num_row_groups):
+            group = footer.row_group(number)
+            seen = only and group.column(footer.schema.names.index(only[0])).statistics
+            if not only or (seen and seen.min == seen.max == only[1]):
+                yield RowGroup(name, number, group.num_rows)
 
     def _batches(self, name: str, columns: Columns) -> Iterator[pa.RecordBatch]:
         with self._open_part(name) as file:

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from pipelines.store import files
+from pipelines.training.task import Batch
 
 
 @dataclass(kw_only=True)
@@ -22,6 +23,12 @@ class Progress:
     curves: dict[str, list[dict[str, float]]] = field(
         default_factory=lambda: {"train": [], "dev": []}
     )
+
+    def advance(self, batch: Batch, seconds: float) -> None:
+        self.step += 1
+        self.tokens += batch.tokens
+        self.position = batch.position
+        self.seconds += seconds
 
 
 @dataclass(frozen=True)

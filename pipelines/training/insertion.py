@@ -4,9 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, islice
 from statistics import fmean
-from typing import Any
+from typing import Any, Protocol
 
-import numpy as np
 from torch import Tensor
 
 from pipelines.training.task import Batch
@@ -21,13 +20,20 @@ _DEV_BATCHES = 12
 _NEW_PARTS = ("insertion_head", "aspects")
 
 
+class Shuffled(Protocol):
+    def __len__(self) -> int: ...
+
+    def shuffled(self, seed: int, skipped: int = 0) -> Iterator[tuple[int, Example]]:
+        """Every example once, with a number of its own, in an order that the seed settles."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class InsertionTask:
     model: UCEpic
     tokenizer: Tokenizer
     settings: Training
-    train: Sequence[Example]
-    dev: Sequence[Example]
+    train: Shuffled
+    dev: Shuffled
     seed: int
 
     def parameter_groups(self) -> list[dict[str, Any]]:
@@ -47,8 +53,8 @@ class InsertionTask:
     def dev_batches(self) -> Sequence[Batch]:
         return list(islice(self._batched(self._epoch(self.dev, 0), 0), _DEV_BATCHES))
 
-    def measure(self, batch: Batch) -> dict[str, Tensor]:
-        return stage_loss(self.model, batch.data)
+    def measure(self, batch: Batch, share: slice) -> dict[str, Tensor]:
+        return stage_loss(self.model, batch.examples, share)
 
     def tokens_an_epoch(self) -> int:
         """Exact up to 5,000 examples, and estimated from that many beyond."""
@@ -60,10 +66,9 @@ class InsertionTask:
         for epoch in count(first):
             yield from self._epoch(self.train, epoch, skipped if epoch == first else 0)
 
-    def _epoch(self, examples: Sequence[Example], epoch: int, skipped: int = 0) -> Iterator[Visit]:
-        order = np.random.default_rng(stable_hash(self.seed, epoch)).permutation(len(examples))
-        for n in map(int, order[skipped:]):
-            yield visit(examples[n], self.settings, self.tokenizer, seeded(self.seed, epoch, n))
+    def _epoch(self, examples: Shuffled, epoch: int, skipped: int = 0) -> Iterator[Visit]:
+        for n, example in examples.shuffled(stable_hash(self.seed, epoch), skipped):
+            yield visit(example, self.settings, self.tokenizer, seeded(self.seed, epoch, n))
 
     def _batched(self, visits: Iterable[Visit], position: int) -> Iterator[Batch]:
         held: list[Visit] = []

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 @dataclass(frozen=True)
 class Batch:
-    data: Any
+    examples: Sequence[Any]
     tokens: int
     # Where the data goes on after this batch.
     position: int = 0
@@ -27,5 +27,8 @@ class Task(Protocol):
 
     def dev_batches(self) -> Sequence[Batch]: ...
 
-    def measure(self, batch: Batch) -> dict[str, Tensor]:
-        """`loss`, and whatever else is worth a curve."""
+    def measure(self, batch: Batch, share: slice) -> dict[str, Tensor]:
+        """`loss`, and whatever else is worth a curve, of a share of the batch's examples.
+
+        They are scaled so that the shares add up to the batch.
+        """

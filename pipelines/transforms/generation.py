@@ -123,20 +123,16 @@ def _columns(request: Request, explanation: Explanation) -> Row:
     }
 
 
-def _slices(requests: Draft) -> list[tuple[str, int, int]]:
+def _slices(requests: Draft) -> list[tuple[int, int]]:
     """Small parts to share a small job among cores, large ones to fill a GPU."""
-    table = requests.table()
-    size = min(max(table.num_rows // _PARTS_WANTED, _PART_ROWS[0]), _PART_ROWS[1])
-    return [
-        (name, start, size)
-        for name in table.parts
-        for start in range(0, table.manifest.parts[name].rows, size)
-    ]
+    rows = requests.table().num_rows
+    size = min(max(rows // _PARTS_WANTED, _PART_ROWS[0]), _PART_ROWS[1])
+    return [(start, start + size) for start in range(0, rows, size)]
 
 
-def _read(part: tuple[str, tuple[str, int, int]], requests: Draft) -> Work:
-    name, (source, start, size) = part
-    return name, requests.table().read_part(source).slice(start, size).to_pylist()
+def _read(part: tuple[str, tuple[int, int]], requests: Draft) -> Work:
+    name, ends = part
+    return name, [row for rows in requests.table().read_range(*ends) for row in rows.to_pylist()]
 
 
 def _write(done: Done, explanations: Draft) -> str:

@@ -90,3 +90,21 @@ def world(tmp_path_factory, backbone):
     )
     api.run(options)
     return World(folder / "out", options)
+
+
+def documents():
+    return [{"id": row["review_id"], "text": row["text"]} for row in sample_reviews()[:150]]
+
+
+@pytest.fixture(scope="session")
+def sharded(tmp_path_factory, backbone):
+    folder = tmp_path_factory.mktemp("sharded")
+    options = api.ShardsOptions(
+        input=[write_lines(folder / "documents.jsonl", documents())],
+        out=str(folder / "out"),
+        backbone=backbone,
+        shard_sentences=100,
+        dev_share=0.1,
+        runner=ONE_WORKER,
+    )
+    return api.shards(options)

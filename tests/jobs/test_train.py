@@ -97,7 +97,7 @@ def test_what_cannot_be_trained_is_refused_by_name(world, tmp_path):
         ({"recipe": "paper"}, "prepared with --recipe grounded"),
         ({"backbone": tiny_roberta(tmp_path / "other", 500)}, "another tokenizer"),
         ({"backbone": tiny_bert(tmp_path / "bert")}, "Give a RoBERTa"),
-        ({"data": str(tmp_path)}, "whybeam prepare"),
+        ({"data": str(tmp_path)}, "whybeam prepare.*whybeam shards"),
         ({"set": {"top_k": "3"}}, "whybeam explain"),
         ({"set": {"dropout": "7"}}, "from 0 to 1"),
         ({"set": {"dropot": "0"}}, "Did you mean dropout"),

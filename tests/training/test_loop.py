@@ -4,7 +4,6 @@ from itertools import count
 import pytest
 import torch
 
-from pipelines.errors import WhybeamError
 from pipelines.training.loop import Loop, learning_rate_share
 from pipelines.training.task import Batch
 
@@ -24,18 +23,19 @@ class Overfitting:
 
     def batches(self, position):
         return (
-            Batch(float("nan") if n == self.poisoned else 10.0, 1, n + 1) for n in count(position)
+            Batch([float("nan") if n == self.poisoned else 10.0], 1, n + 1) for n in count(position)
         )
 
     def dev_batches(self):
-        return [Batch(1.0, 1)]
+        return [Batch([1.0], 1)]
 
-    def measure(self, batch):
-        return {"loss": (self.model.weight.sum() - batch.data) ** 2}
+    def measure(self, batch, share):
+        return {"loss": (self.model.weight.sum() - batch.examples[0]) ** 2}
 
 
 def run(task, folder):
-    return Loop(task=task, warmup=0.1, dtype=torch.float32, seed=0).run(60, str(folder))
+    loop = Loop(task=task, warmup=0.1, dtype=torch.float32, micro_batch_tokens=1, seed=0)
+    return loop.run(60, str(folder))
 
 
 def test_the_weights_that_did_best_on_dev_are_kept(tmp_path):
@@ -46,8 +46,7 @@ def test_the_weights_that_did_best_on_dev_are_kept(tmp_path):
 
 
 def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_its_checkpoint(tmp_path):
-    with pytest.raises(WhybeamError, match="no longer finite"):
-        run(Overfitting(poisoned=25), tmp_path / "stopped")
+    assert run(Overfitting(poisoned=25), tmp_path / "stopped").step == 20
     assert run(Overfitting(), tmp_path / "stopped").curves == run(Overfitting(), tmp_path).curves
 
 

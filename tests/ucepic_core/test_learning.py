@@ -24,6 +24,11 @@ LESSONS = [
 ]
 
 
+class Lessons(list):
+    def shuffled(self, seed, skipped=0):
+        return random.Random(seed).sample(list(enumerate(self)), len(self))[skipped:]
+
+
 def example(tokenizer, references, aspect_id, phrase, sentence):
     tokens, own = tokenizer.encode(sentence), tokenizer.encode(phrase)
     start = tokens.index(own[0])
@@ -46,9 +51,15 @@ def test_it_regenerates_what_it_learnt(new_model, tokenizer, tmp_path, attention
     model = new_model(attention=attention, dropout=0)
     examples = [example(tokenizer, *lesson) for lesson in LESSONS]
     task = InsertionTask(
-        model=model, tokenizer=tokenizer, settings=settings, train=examples, dev=[], seed=0
+        model=model,
+        tokenizer=tokenizer,
+        settings=settings,
+        train=Lessons(examples),
+        dev=Lessons(),
+        seed=0,
     )
-    Loop(task=task, warmup=0.05, dtype=torch.float32, seed=0).run(60_000, str(tmp_path))
+    loop = Loop(task=task, warmup=0.05, dtype=torch.float32, micro_batch_tokens=999, seed=0)
+    loop.run(60_000, str(tmp_path))
 
     prompts = [
         Prompt(references=e.references, aspect=1 + aspect)
@@ -88,4 +99,4 @@ def test_the_ablations_take_away_references_and_aspects(tokenizer):
     [whole] = visit(lesson, Training(), tokenizer, rng).rows
     [bare] = visit(lesson, Training(use_references=False, use_aspects=False), tokenizer, rng).rows
     assert (whole.references, whole.aspects) == (lesson.references, [0, 2])
-    assert (bare.references, bare.aspects) == ((), [0])
+    assert (bare.references, bare.aspects) == ((), ())

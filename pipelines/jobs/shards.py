@@ -1,0 +1,50 @@
+"""`whybeam shards`: stage tuples for pre-training, from Wikipedia or any text."""
+
+from functools import partial
+
+import apache_beam as beam
+
+from pipelines.assets.backbones import backbone_tokenizer
+from pipelines.jobs.options import CPU_BACKBONE, ShardsOptions
+from pipelines.sources import open_source
+from pipelines.store.shards import Sharded
+from pipelines.transforms.chains import MakeChains
+from pipelines.transforms.job import Job
+from pipelines.transforms.sentences import ReadSentences
+
+
+def shards(options: ShardsOptions) -> Sharded:
+    Shards(options).run()
+    return Sharded.open(options.out)
+
+
+class Shards(Job):
+    """Publishes `sentences` and `stages`. Fresh masks cost only the second."""
+
+    def __init__(self, options: ShardsOptions) -> None:
+        super().__init__(options)
+        source = open_source(options.input, options.read, "documents")
+        tokenizer = partial(backbone_tokenizer, options.backbone or CPU_BACKBONE)
+        self.sentences = ReadSentences(
+            self.space,
+            source,
+            tokenizer=tokenizer,
+            dev_share=options.dev_share,
+            deduplicate=options.deduplicate,
+            max_reject_rate=options.read.max_reject_rate,
+        )
+        self.chains = MakeChains(
+            self.space,
+            self.sentences.table,
+            tokenizer=tokenizer,
+            shard_sentences=options.shard_sentences,
+            epochs=options.epochs,
+            seed=options.seed,
+        )
+
+    @property
+    def finished(self) -> bool:
+        return self.sentences.table.finished and self.chains.table.finished
+
+    def steps(self, signal: beam.PCollection) -> beam.PCollection:
+        return signal | self.sentences | self.chains

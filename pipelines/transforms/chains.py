@@ -1,0 +1,97 @@
+"""From `sentences` to shards of stage tuples."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import apache_beam as beam
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pipelines.store import schemas
+from pipelines.store.draft import Draft
+from pipelines.store.shards import from_arrow, to_arrow
+from pipelines.store.tally import Tally
+from pipelines.store.workspace import Workspace, made_from
+from pipelines.transforms.tables import BuildTable
+from ucepic_core.chains import random_chains
+from ucepic_core.seeds import stable_hash
+from ucepic_core.tokenizer import Tokenizer
+
+# Raise it whenever the same sentences and seed give other tuples.
+_VERSION = 1
+# A row group has the chains of this many sentences at most, all of one split.
+_GROUP_SENTENCES = 2048
+
+# An epoch, and a range of the rows of `sentences`.
+Shard = tuple[int, int, int]
+
+
+class MakeChains(beam.PTransform):
+    """Signal -> signal, once `stages` is published. Its shards differ by one sentence at most."""
+
+    def __init__(
+        self,
+        space: Workspace,
+        sentences: Draft,
+        *,
+        tokenizer: Callable[[], Tokenizer],
+        shard_sentences: int,
+        epochs: int,
+        seed: int,
+    ) -> None:
+        super().__init__()
+        settings = {
+            "version": _VERSION,
+            "tokenizer": sentences.settings["tokenizer"],
+            "shard_sentences": shard_sentences,
+            "epochs": epochs,
+            "seed": seed,
+            **made_from(sentences),
+        }
+        self.table = space.table("stages", schemas.SHARDS, settings)
+        self.steps = _Steps(sentences, tokenizer, shard_sentences, epochs, seed)
+
+    def expand(self, signal: beam.PCollection) -> beam.PCollection:
+        return signal | BuildTable(self.table, self.steps.shards, self.steps.chains)
+
+
+@dataclass(frozen=True)
+class _Steps:
+    sentences: Draft
+    tokenizer: Callable[[], Tokenizer]
+    shard_sentences: int
+    epochs: int
+    seed: int
+
+    def shards(self) -> list[Shard]:
+        rows = self.sentences.table().num_rows
+        count = math.ceil(rows / self.shard_sentences)
+        cuts = [rows * n // count for n in range(count + 1)]
+        return [(epoch, *ends) for epoch in range(self.epochs) for ends in pairwise(cuts)]
+
+    def chains(self, shard: Shard, tally: Tally) -> Iterator[pa.Table]:
+        epoch, start, stop = shard
+        tokenizer, salt = self.tokenizer(), stable_hash(self.seed, epoch)
+        columns = ["sentence_id", "split", "tokens"]
+        for rows in self.sentences.table().read_range(start, stop, columns):
+            for split in ("train", "dev"):
+                own = rows.filter(pc.field("split") == split)
+                tally.note(f"{split}_examples", own.num_rows)
+                for first in range(0, own.num_rows, _GROUP_SENTENCES):
+                    yield _tuples(own.slice(first, _GROUP_SENTENCES), salt, tokenizer)
+
+
+def _tuples(sentences: pa.Table, salt: int, tokenizer: Tokenizer) -> pa.Table:
+    seeds = (sentences["sentence_id"].to_numpy() ^ salt).astype(np.uint64)
+    chains = random_chains(from_arrow(sentences["tokens"]), seeds, tokenizer)
+    ids = pa.array([f"{seed:016x}" for seed in seeds.tolist()])
+    columns = [
+        ids.take(chains.sentence),
+        sentences["split"].take(chains.sentence),
+        chains.k,
+        *map(to_arrow, (chains.s, chains.i, chains.j, chains.target)),
+    ]
+    return pa.table(columns, schema=schemas.SHARDS)
