@@ -44,6 +44,7 @@ class Candidate:
         self._prompt, self._tokenizer, self._settings = prompt, tokenizer, settings
         self._counts_rank, self._opening_rank = divmod(rank, _OPENINGS)
         self._rng = seeded(prompt.seed, rank)
+        self.luck = self._rng.random()
         self.tokens, self._roles = [tokenizer.bos], [_FREE]
         for phrase in prompt.phrases:
             self.tokens += phrase

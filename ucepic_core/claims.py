@@ -55,6 +55,8 @@ def _word_claims(text: str, added: str, plan: Plan, knowledge: Knowledge) -> lis
             placed = (before, own) in source or (own, after) in source
             if word == order:  # "Try the soup" does not say that they try it.
                 placed = n == 0
+            elif n == 0 and knowledge.grammar.is_subject(word):  # The source may have two.
+                placed = False
             claims.append(placed or harmless)
     return claims
 
@@ -70,7 +72,7 @@ def imperative(plan: Plan) -> str | None:
 
 
 def _subjects(plan: Plan, knowledge: Knowledge) -> list[str]:
-    """The generic noun that the evidence puts before the phrases: "aroma", "menu"."""
+    """The generic noun that the evidence puts last before the phrases: "aroma", "menu"."""
     lexicon, grammar = knowledge.lexicon, knowledge.grammar
     wanted = set(content_stems(" ".join(plan.phrases)))
     for e in plan.evidence:
@@ -78,7 +80,7 @@ def _subjects(plan: Plan, knowledge: Knowledge) -> list[str]:
         lead = list(takewhile(lambda word: stem(word) not in wanted, said))
         # Another sentence than the first counts only if it is about the same things.
         relevant = e is plan.evidence[0] or len(wanted.intersection(map(stem, said))) > 1
-        for word in lead[:4] if relevant else ():
+        for word in reversed(lead) if relevant else ():
             if word in lexicon.phrases and lexicon.is_generic(word) and grammar.is_subject(word):
                 return [word]
     return []

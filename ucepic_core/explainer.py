@@ -25,6 +25,8 @@ Fallback = Literal["retrieved", "template", "none"]
 
 # With the gate off, these still refuse a text: they are promises, not matters of quality.
 _ALWAYS_REFUSED = frozenset({"constraints", "rules", "first_person", "name", "contact"})
+# Among texts of nearly equal merit, users with the same plan get different ones.
+_VARIETY = 1.0
 
 
 class Explainer:
@@ -91,6 +93,7 @@ class Explainer:
             + 3 * draft.verdict.fluency
             + 0.4 * min(len(words(draft.text)), 13)
             - is_copy
+            + _VARIETY * candidate.luck
         )
 
     def _passes(self, draft: Explanation) -> bool:

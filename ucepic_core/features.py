@@ -15,7 +15,14 @@ from ucepic_core.lexicon import Lexicon
 from ucepic_core.links import gaps, link
 from ucepic_core.references import Evidence
 from ucepic_core.style import COMPLAINT, is_favourable, names_a_feature
-from ucepic_core.words import EMPTY_WORDS, content_stems, find_any
+from ucepic_core.words import (
+    EMPTY_WORDS,
+    FIRST_PERSON,
+    VERDICT_WORDS,
+    content_stems,
+    find_any,
+    words,
+)
 
 _CLAUSE_BREAK = re.compile(r"[;:()]|\.{2,}| - |(?=\b(?:but|though|although|however)\b)", re.I)
 _PAIRED_FEATURES = 5
@@ -90,7 +97,8 @@ class Item:
             return None
         parts = keyphrase.lower().split()
         for phrase in (" ".join(parts[n:]) for n in range(len(parts))):
-            if phrase in self.lexicon.phrases and names_a_feature(phrase, self.lexicon):
+            known = phrase in self.lexicon.phrases and VERDICT_WORDS.isdisjoint(phrase.split())
+            if known and names_a_feature(phrase, self.lexicon):
                 return None if find_any(self.banned, phrase) else phrase
         return None
 
@@ -109,11 +117,14 @@ class Item:
         )
 
     def _is_sound(self, topic: Topic) -> bool:
-        """A critic's words, and a vague word alone, need a second review to bear them out."""
+        """A second review must bear out a critic's words, a vague word, and those of a story."""
         text, (praise, blame) = " ".join(topic.phrases), self._standing
         agreed = fmean(len(praise[word]) - len(blame[word]) for word in content_stems(text)) >= 1.5
         if not topic.source.liked:
             return agreed and " " in text and self.lexicon.sentiment(text) > COMPLAINT / 1.5
+        story = not FIRST_PERSON.isdisjoint(words(topic.source.sentence.text))
+        if story and not any(" " in phrase for phrase in topic.phrases):
+            return agreed
         return agreed or " " in text or self.lexicon.specificity(text) > 1
 
     @cached_property

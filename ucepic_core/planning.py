@@ -13,7 +13,7 @@ _EVIDENCE_SENTENCES = 3
 _MAX_PLANS = 6
 _ACCOMPANIED_PLANS = 2
 # Keeps users with the same tastes from all getting the same plan.
-_VARIETY = 0.6
+_VARIETY = 1.5
 # The worth below which a phrase spoils a plan.
 _WEAK = 0.7
 

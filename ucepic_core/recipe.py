@@ -73,7 +73,7 @@ class Decoding:
     # Write only words of the evidence, and words that claim nothing.
     grounded: bool = True
     gate: bool = True
-    min_fluency: float = _setting(0.45, within=(0, 1))
+    min_fluency: float = _setting(0.55, within=(0, 1))
     max_phrases: int = _setting(3, within=(1, 8))
 
 

@@ -18,6 +18,9 @@ _SLIPS = re.compile(
     | \bis\ (?:a|the)\ (?:hint|note|touch)\b  # it is a touch of
     | ^(?:it|this)\ is\ an?\ (?:(?!\bwith\b|\bof\b).)*\ and\b  # this is a stout and coffee
     | ^(?:it|this)\ is\ (?:in|on|at|to|for|from|by|as|with|up|along)\b
+    | (?:,|\b(?:and|of|with))\ (?:hints?|notes?)(?!\w|\ of\b)  # citrus, notes, and grass
+    | \ban?\ (?:good|great|nice)\ (?:for|with|of|to)\b       # a good for
+    | ^(?:drank|ate|got|bought|went|came|took)\b  # a story that the parser takes for an order
     | \bthere\ is\ (?:\w+\ )?\w+[^su]s\b    # there is hops
     | \b(?:a|an|the|and|with|of|some|is|has)[,.]
     """,

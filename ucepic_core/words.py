@@ -49,6 +49,11 @@ EMPTY_WORDS = MEASURE_WORDS | _listed("""
     day days year years place places part end front back middle top couple few many several most
     first second last next sure dollars bucks minutes hours
 """)
+# A phrase with one of these passes judgement on the item, and names no part of it.
+VERDICT_WORDS = _listed("""
+    addition example fact thanks reason point choice version surprise upfront best favorite
+    favourite
+""")
 
 
 def written_words(text: str) -> list[str]:
