@@ -55,8 +55,8 @@ def _word_claims(text: str, added: str, plan: Plan, knowledge: Knowledge) -> lis
             placed = (before, own) in source or (own, after) in source
             if word == order:  # "Try the soup" does not say that they try it.
                 placed = n == 0
-            elif n == 0 and knowledge.grammar.is_subject(word):  # The source may have two.
-                placed = False
+            elif n == 0 and subjects and knowledge.grammar.is_subject(word):
+                placed = False  # Of a source's two subjects, only the nearer one is harmless.
             claims.append(placed or harmless)
     return claims
 

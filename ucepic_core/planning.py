@@ -80,9 +80,9 @@ class Planner:
         return Plan(phrases=tuple(phrases), aspect_id=aspect_id, evidence=evidence)
 
     def _ranked(self, topics: Iterable[Topic], first: Collection[Evidence] = ()) -> list[Topic]:
-        def rank(topic: Topic) -> tuple[bool, bool, float]:
+        def rank(topic: Topic) -> tuple[bool, bool, bool, float]:
             specific = any(map(self._item.lexicon.is_specific, topic.phrases))
-            return topic.source in first, specific, self._score(topic)
+            return topic.source in first, specific, len(topic.features) > 1, self._score(topic)
 
         # If one sentence's phrases make no good text, another sentence is the better next try.
         best: list[Topic] = []
