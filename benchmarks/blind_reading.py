@@ -8,22 +8,26 @@ A row is fit if it is grammatical, names a specific feature, and could stand on 
 
 import argparse
 from collections import defaultdict
+from operator import itemgetter
 
 from pipelines.store.table import Table
 from ucepic_core.seeds import stable_hash
 
 ROWS = {"whybeam": 100, "retrieval": 20, "template": 20, "human": 20}
 
+_pair = itemgetter("user_id", "item_id")
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scores")
     parser.add_argument("--unfit", nargs="*", type=int)
+    parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     scores, sheet = Table.open(args.scores), []
     for system, size in ROWS.items():
         rows = scores.rows(filters=[("system", "=", system)])
-        sheet += sorted(rows, key=lambda r: stable_hash(system, r["user_id"], r["item_id"]))[:size]
-    sheet.sort(key=lambda r: stable_hash(r["item_id"], r["user_id"], r["system"]))
+        sheet += sorted(rows, key=lambda r: stable_hash(args.seed, system, *_pair(r)))[:size]
+    sheet.sort(key=lambda r: stable_hash(*_pair(r), r["system"]))
 
     if args.unfit is None:
         for number, row in enumerate(sheet, 1):

@@ -3,6 +3,10 @@
 from pipelines.errors import ThresholdError, UsageError, WhybeamError
 from pipelines.jobs.explain import Explain, explain
 from pipelines.jobs.export import export
+from pipelines.jobs.gef.explain import GefExplain, gef_explain
+from pipelines.jobs.gef.options import GefExplainOptions, GefPrepareOptions, GefTrainOptions
+from pipelines.jobs.gef.prepare import GefPrepare, gef_prepare
+from pipelines.jobs.gef.train import gef_train
 from pipelines.jobs.generate import generate
 from pipelines.jobs.import_checkpoint import import_checkpoint
 from pipelines.jobs.options import (
@@ -32,6 +36,11 @@ __all__ = [
     "Explain",
     "ExplainOptions",
     "ExportOptions",
+    "GefExplain",
+    "GefExplainOptions",
+    "GefPrepare",
+    "GefPrepareOptions",
+    "GefTrainOptions",
     "GenerateOptions",
     "ImportOptions",
     "Prepare",
@@ -53,6 +62,9 @@ __all__ = [
     "WhybeamError",
     "explain",
     "export",
+    "gef_explain",
+    "gef_prepare",
+    "gef_train",
     "generate",
     "import_checkpoint",
     "pipeline",

@@ -3,13 +3,15 @@
 import math
 from collections.abc import Mapping
 from dataclasses import fields, replace
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from pipelines.config import did_you_mean
 from pipelines.errors import UsageError
 from ucepic_core.recipe import Decoding, Examples, Recipe, Training
 
 Section = Literal["examples", "training", "decoding"]
+
+T = TypeVar("T")
 
 _JOBS = {"examples": "prepare", "training": "train", "decoding": "explain"}
 _SETTINGS = {
@@ -22,28 +24,37 @@ _SETTINGS = {
 def changed(recipe: Recipe, changes: Mapping[str, str], section: Section) -> Recipe:
     """Applies the changes, all of which must belong to this section."""
     if others := [name for name in changes if name not in of_section(changes, section)]:
-        job = _JOBS[_setting(others[0])[0]]
+        job = _JOBS[_known(others[0], _SETTINGS)[0]]
         raise UsageError(f"--set {others[0]} is a setting of `whybeam {job}`. Give it there.")
-    values = {name.replace("-", "_"): _value(name, str(text)) for name, text in changes.items()}
-    return replace(recipe, **{section: replace(getattr(recipe, section), **values)})
+    return replace(recipe, **{section: with_changes(getattr(recipe, section), changes)})
+
+
+def with_changes(settings: Any, changes: Mapping[str, str]) -> Any:
+    """For any dataclass of settings whose numbers have a `range`."""
+    known = {field.name: field for field in fields(settings)}
+    values = {
+        _known(name, known).name: _value(_known(name, known), text)
+        for name, text in changes.items()
+    }
+    return replace(settings, **values)
 
 
 def of_section(changes: Mapping[str, str], section: Section) -> dict[str, str]:
     """The changes that belong to a section. Checks them all."""
     for name, text in changes.items():
-        _value(name, str(text))
-    return {name: text for name, text in changes.items() if _setting(name)[0] == section}
+        _value(_known(name, _SETTINGS)[1], text)
+    return {name: text for name, text in changes.items() if _known(name, _SETTINGS)[0] == section}
 
 
-def _setting(name: str) -> tuple[str, Any]:
-    if found := _SETTINGS.get(name.replace("-", "_")):
+def _known(name: str, settings: Mapping[str, T]) -> T:
+    if found := settings.get(name.replace("-", "_")):
         return found
-    hint = did_you_mean(name, _SETTINGS, f"There are: {', '.join(_SETTINGS)}.")
+    hint = did_you_mean(name, settings, f"There are: {', '.join(settings)}.")
     raise UsageError(f"--set knows no setting {name}. {hint}")
 
 
-def _value(name: str, text: str) -> Any:
-    field = _setting(name)[1]
+def _value(field: Any, given: object) -> Any:
+    name, text = field.name, str(given)
     if field.type is bool or get_origin(field.type) is Literal:
         choices = {str(value).lower(): value for value in get_args(field.type) or (True, False)}
         if text.lower() not in choices:

@@ -8,7 +8,7 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor
 
-from ucepic_core.model import ModelConfig
+from ucepic_core.model import ModelConfig, UCEpic
 
 _LAYER_PARTS = {
     "attention_out": "attention.output.dense",
@@ -44,9 +44,14 @@ def load_backbone(folder: str) -> tuple[ModelConfig, dict[str, Tensor]]:
         norm_eps=settings["layer_norm_eps"],
     )
     try:
-        return config, convert(weights, config.layers, first_position)
+        converted = convert(weights, config.layers, first_position)
     except KeyError as missing:
         raise ValueError(f"its safetensors lack {missing}, which a masked LM has") from None
+    with torch.device("meta"):
+        wanted = UCEpic(config).state_dict()
+    if wrong := [name for name, found in converted.items() if found.shape != wanted[name].shape]:
+        raise ValueError(f"its {wrong[0]} has another shape than its config.json says")
+    return config, converted
 
 
 def convert(weights: Mapping[str, Tensor], layers: int, first_position: int) -> dict[str, Tensor]:

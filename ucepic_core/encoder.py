@@ -29,9 +29,9 @@ class Pretrained:
             self.model = kind.from_pretrained(folder, dtype=dtype, **config).to(device).eval()
         self.config = self.model.config
         # Some tokenizers state no limit, and RoBERTa keeps two positions for itself.
-        self._max_tokens = self.tokenizer.model_max_length
-        if self._max_tokens > self.config.max_position_embeddings:
-            self._max_tokens = self.config.max_position_embeddings - 2
+        self.max_tokens = self.tokenizer.model_max_length
+        if self.max_tokens > self.config.max_position_embeddings:
+            self.max_tokens = self.config.max_position_embeddings - 2
 
     def batches(
         self, texts: Sequence[str], paired: Sequence[str] | None = None, *, tokens: int = 2048
@@ -40,7 +40,7 @@ class Pretrained:
         if not texts:
             return
         encoded = self.tokenizer(
-            list(texts), paired and list(paired), truncation=True, max_length=self._max_tokens
+            list(texts), paired and list(paired), truncation=True, max_length=self.max_tokens
         )
         lengths = [len(ids) for ids in encoded["input_ids"]]
         order = sorted(range(len(texts)), key=lambda row: -lengths[row])

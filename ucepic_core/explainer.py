@@ -141,8 +141,13 @@ class Explainer:
         topic = grammar.is_subject(first) and self._knowledge.lexicon.is_generic(first)
         return has_subject(text) or verb or topic
 
+    def _vagueness(self, plan: Plan) -> int:
+        """A template says nothing but its phrases, so it takes the first plan with telling ones."""
+        specific = self._knowledge.lexicon.is_specific
+        return -min(sum(specific(phrase) + (" " in phrase) for phrase in plan.phrases), 3)
+
     def _template(self, request: Request) -> Explanation | None:
-        plans = request.plans[-1:] if request.given else request.plans
+        plans = request.plans[-1:] if request.given else sorted(request.plans, key=self._vagueness)
         for plan in plans or [Plan(phrases=())]:
             said = [e.sentence.text for e in plan.evidence]
             reviewed = all(any(find_any([p], text) for text in said) for p in plan.phrases)

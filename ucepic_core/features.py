@@ -26,6 +26,9 @@ from ucepic_core.words import (
 
 _CLAUSE_BREAK = re.compile(r"[;:()]|\.{2,}| - |(?=\b(?:but|though|although|however)\b)", re.I)
 _PAIRED_FEATURES = 5
+# So many people write a phrase that is the usual way to describe something.
+_USUAL = 8
+_NEUTRAL = -0.05
 
 # A topic's ease, in the units of merit. Phrases that a reviewer joined plainly in a whole sentence
 # are the easiest to join again; one phrase, or two strangers, leave the model most to invent.
@@ -74,6 +77,7 @@ class Item:
             for end in range(start + 1, min(start + self.max_phrases, len(run)) + 1)
         ]
         sound = [topic for topic in found if topic and self._is_sound(topic)]
+        sound = sound or [topic for topic in found if topic and self._only_describes(topic)]
         return sound + _pairings(sound) if self.max_phrases > 1 else sound
 
     def _runs(self, sentence: Sentence) -> Iterator[list[Feature]]:
@@ -126,6 +130,13 @@ class Item:
         if story and not any(" " in phrase for phrase in topic.phrases):
             return agreed
         return agreed or " " in text or self.lexicon.specificity(text) > 1
+
+    def _only_describes(self, topic: Topic) -> bool:
+        """For an item that nobody praises: even a critic says, in the usual words, what it has."""
+        text, blame = " ".join(topic.phrases), self._standing[1]
+        usual = all(self.lexicon.phrases[phrase] >= _USUAL for phrase in topic.phrases)
+        blamed = any(blame[word] for word in content_stems(text) if self.lexicon.is_specific(word))
+        return usual and " " in text and not blamed and self.lexicon.sentiment(text) > _NEUTRAL
 
     @cached_property
     def _standing(self) -> tuple[dict[str, set[str]], dict[str, set[str]]]:

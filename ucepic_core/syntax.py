@@ -21,6 +21,7 @@ _SLIPS = re.compile(
     | (?:,|\b(?:and|of|with))\ (?:hints?|notes?)(?!\w|\ of\b)  # citrus, notes, and grass
     | \ban?\ (?:good|great|nice)\ (?:for|with|of|to)\b       # a good for
     | ^(?:drank|ate|got|bought|went|came|took)\b  # a story that the parser takes for an order
+    | \ [,.!]
     | \bthere\ is\ (?:\w+\ )?\w+[^su]s\b    # there is hops
     | \b(?:a|an|the|and|with|of|some|is|has)[,.]
     """,

@@ -77,8 +77,8 @@ class Tokenizer:
         vocabulary = sorted(self._bpe.get_vocab().items())
         return hashlib.sha256(repr(vocabulary).encode()).hexdigest()[:16]
 
-    def save(self, folder: str) -> None:
-        self._bpe.save(str(Path(folder, "tokenizer.json")))
+    def to_json(self) -> str:
+        return self._bpe.to_str()
 
     def _special(self, name: str) -> int:
         if (token := self._bpe.token_to_id(name)) is None:

@@ -1,7 +1,8 @@
 """The commands. Whatever this module imports, `--help` waits for."""
 
-from pipelines.cli import results, show
+from pipelines.cli import ratings, results, show
 from pipelines.cli.command import Command
+from pipelines.jobs.gef.options import GefExplainOptions, GefPrepareOptions, GefTrainOptions
 from pipelines.jobs.options import (
     DemoOptions,
     ExplainOptions,
@@ -22,7 +23,7 @@ COMMANDS = [
         help="run everything on a small synthetic sample",
         options=DemoOptions,
         job="pipelines.jobs.demo:demo",
-        show=results.ran,
+        show=results.demonstrated,
     ),
     Command(
         name="run",
@@ -65,6 +66,27 @@ COMMANDS = [
         options=ScoreOptions,
         job="pipelines.jobs.score:score",
         show=results.scored,
+    ),
+    Command(
+        name="gef prepare",
+        help="filter and split rated reviews that come with sub-scores or comments",
+        options=GefPrepareOptions,
+        job="pipelines.jobs.gef.prepare:gef_prepare",
+        show=results.split,
+    ),
+    Command(
+        name="gef train",
+        help="train GEF to predict a rating and explain it",
+        options=GefTrainOptions,
+        job="pipelines.jobs.gef.train:gef_train",
+        show=results.trained,
+    ),
+    Command(
+        name="gef explain",
+        help="predict and explain the rating of each review",
+        options=GefExplainOptions,
+        job="pipelines.jobs.gef.explain:gef_explain",
+        show=ratings.rated,
     ),
     Command(
         name="generate",

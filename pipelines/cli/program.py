@@ -85,6 +85,8 @@ def _choose(args: list[str]) -> Command:
         parser.exit(UsageError.exit_code)
     parser.parse_known_args(args)
     names = [command.name for command in COMMANDS]
+    if steps := [name for name in names if name.split()[0] == args[0]]:
+        raise UsageError(f"Choose one of: {', '.join(steps)}.")
     hint = did_you_mean(args[0], names, f"Choose one of: {', '.join(names)}.")
     raise UsageError(f"There is no command {args[0]}. {hint}")
 

@@ -3,10 +3,14 @@
 import heapq
 from typing import TYPE_CHECKING, Any
 
+from pipelines.cli.ratings import rated
+from pipelines.cli.show import by_reason, counted, printable
 from ucepic_core.seeds import stable_hash
 
 if TYPE_CHECKING:
+    from pipelines.jobs.gef.explain import Rated
     from pipelines.jobs.run import Run
+    from pipelines.store.model_folder import ModelFolder
     from pipelines.store.models import StoredModel
     from pipelines.store.prepared import Prepared
     from pipelines.store.shards import Sharded
@@ -25,17 +29,21 @@ _HEADLINE = {
 }
 
 
-def prepared(data: "Prepared") -> None:
-    notes = data.reviews.manifest.counts.notes
+def split(reviews: "Table") -> None:
+    notes = reviews.manifest.counts.notes
     splits = ", ".join(f"{notes.get(split, 0):,} {split}" for split in ("train", "dev", "test"))
-    print(f"{_counted(data.reviews, 'reviews')}: {splits}")
+    print(f"{counted(reviews, 'reviews')}: {splits}")
+
+
+def prepared(data: "Prepared") -> None:
+    split(data.reviews)
     print(f"{data.aspects.num_rows} aspects, {data.stages.num_rows:,} stage tuples")
 
 
 def sharded(data: "Sharded") -> None:
     parts = data.stages.manifest.parts.values()
     size = sum(part.size for part in parts) / 1e6
-    print(_counted(data.sentences, "sentences"))
+    print(counted(data.sentences, "sentences"))
     print(f"{data.stages.num_rows:,} stage tuples in {len(parts)} shards, {size:,.1f} MB")
 
 
@@ -45,10 +53,10 @@ def imported(model: "StoredModel") -> None:
 
 def generated(stages: list[str]) -> None:
     for k, text in enumerate(stages):
-        print(f"{k:>2}  {_printable(text)}")
+        print(f"{k:>2}  {printable(text)}")
 
 
-def trained(model: "StoredModel") -> None:
+def trained(model: "ModelFolder") -> None:
     best = model.training["best_dev_loss"]
     dev = "" if best is None else f", best dev loss {best:.3f}"
     print(f"Model {model.model_id} in {model.path}: {model.training['tokens']:,} tokens{dev}")
@@ -61,14 +69,14 @@ def explained(table: "Table") -> None:
         _SAMPLE_ROWS, rows, key=lambda r: stable_hash(r["user_id"], r["item_id"])
     )
     for row in sample:
-        print(_printable(f"{row['user_id'] or 'anyone'} / {row['item_id']} ({row['method']})"))
-        print(_printable(f"    {row['explanation']}"))
+        print(printable(f"{row['user_id'] or 'anyone'} / {row['item_id']} ({row['method']})"))
+        print(printable(f"    {row['explanation']}"))
     notes = table.manifest.counts.notes
     shares = (
         f"{method} {notes.get(method, 0) / max(table.num_rows, 1):.0%}"
         for method in ("model", "retrieved", "template")
     )
-    print(f"\n{_counted(table, 'explanations')}: {', '.join(shares)}")
+    print(f"\n{counted(table, 'explanations')}: {', '.join(shares)}")
 
 
 def scored(metrics: dict[str, Any]) -> None:
@@ -83,7 +91,7 @@ def scored(metrics: dict[str, Any]) -> None:
         cells = ("-" if totals.get(name) is None else f"{totals[name]:.1f}" for name in shown)
         print(f"{system:<10}" + "".join(f"{cell:>11}" for cell in cells))
     if unscored := metrics["counts"]["filtered"] | metrics["counts"]["rejected"]:
-        print(f"Not scored: {_reasons(unscored)}")
+        print(f"Not scored: {by_reason(unscored)}")
 
 
 def ran(run: "Run") -> None:
@@ -96,19 +104,9 @@ def ran(run: "Run") -> None:
     print(f"\nReport: {run.report}")
 
 
-def _counted(table: "Table", noun: str) -> str:
-    counts = table.manifest.counts
-    dropped = {"filtered": counts.filtered, "rejected": counts.rejected}
-    asides = "; ".join(
-        f"{verb} {_reasons(reasons)}" for verb, reasons in dropped.items() if reasons
-    )
-    return f"{counts.kept:,} {noun}" + (f" ({asides})" if asides else "")
-
-
-def _reasons(counts: dict[str, int]) -> str:
-    return ", ".join(f"{count:,} {reason}" for reason, count in counts.items())
-
-
-def _printable(text: str) -> str:
-    """Keeps a user's control characters from steering the terminal."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+def demonstrated(result: "Run | list[Rated]") -> None:
+    if not isinstance(result, list):
+        return ran(result)
+    for each in result:
+        print()
+        rated(each)

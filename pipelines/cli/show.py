@@ -7,6 +7,7 @@ from pipelines.errors import WhybeamError
 if TYPE_CHECKING:
     from pipelines.jobs.export import Exported
     from pipelines.jobs.verify import Verdict
+    from pipelines.store.table import Table
 
 
 def exported(result: "Exported") -> None:
@@ -24,3 +25,21 @@ def verdicts(results: list["Verdict"]) -> None:
             f"{failed} of {len(results)} tables failed. Remove any that is damaged, "
             "then run its job again; an unfinished one resumes."
         )
+
+
+def counted(table: "Table", noun: str) -> str:
+    counts = table.manifest.counts
+    dropped = {"filtered": counts.filtered, "rejected": counts.rejected}
+    asides = "; ".join(
+        f"{verb} {by_reason(reasons)}" for verb, reasons in dropped.items() if reasons
+    )
+    return f"{counts.kept:,} {noun}" + (f" ({asides})" if asides else "")
+
+
+def by_reason(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {reason}" for reason, count in counts.items())
+
+
+def printable(text: str) -> str:
+    """Keeps a user's control characters from steering the terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

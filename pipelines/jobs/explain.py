@@ -15,7 +15,8 @@ from pipelines.store.fingerprint import fingerprint
 from pipelines.store.models import StoredModel
 from pipelines.store.prepared import Prepared
 from pipelines.store.table import Table
-from pipelines.transforms.generation import GenerateExplanations, Generation
+from pipelines.transforms.generation import Generation
+from pipelines.transforms.inference import Infer
 from pipelines.transforms.job import Job
 from pipelines.transforms.pairs import GivenPairs, GoldPairs, HeldOutPairs, Pairs, SampledPairs
 from pipelines.transforms.planning import Planning, PlanRequests
@@ -93,7 +94,7 @@ class Explain(Job):
             precision=options.precision,
             batch_tokens=options.batch_tokens,
         )
-        self.generate = GenerateExplanations(self.plan.requests, self.table, generation)
+        self.generate = Infer(self.plan.requests, self.table, generation, min_rows=32)
 
     @property
     def finished(self) -> bool:

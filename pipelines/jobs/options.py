@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Checked:
+class Checked:
     def __post_init__(self) -> None:
         """Ends the chain of checks that the classes below hand on to each other."""
 
@@ -30,7 +30,7 @@ class _Checked:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Reading:
+class Reading:
     read: ReadOptions = ReadOptions()
 
 
@@ -44,7 +44,7 @@ class _Backbone:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Precision:
+class WithPrecision:
     precision: Precision = option(
         "auto is bf16 on a GPU, and for training on a CPU that has it", "auto"
     )
@@ -56,34 +56,45 @@ class _Prepared:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Preparing(_Reading, _Backbone):
+class _Preparing(Reading, _Backbone):
     input: Sequence[str] = option("reviews: files, folders or globs", metavar="PATH")
     holdout: Holdout = option("two reviews a user, a random fifth of all, or none", "user")
     encoder: str = option("embeds phrases, to find aspects", ENCODER, metavar="NAME")
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Training(_Checked, _Backbone, _Precision):
-    init: str | None = option("a model to start from", None, metavar="MODEL")
+class Budget(Checked):
     train_minutes: float | None = option("a budget of time, turned once into tokens", None)
     train_tokens: int | None = option("a budget of tokens through the encoder", None)
-    train_epochs: float | None = option("a budget of passes over the data (default: 1)", None)
+    train_epochs: float | None = option("a budget of passes over the data, the default kind", None)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._require_positive(*(f"train_{unit}" for unit in self.budget))
+        if sum(amount is not None for amount in self.budget.values()) > 1:
+            raise UsageError("Give one of --train-minutes, --train-tokens and --train-epochs.")
+
+    @property
+    def budget(self) -> dict[str, float | None]:
+        return {unit: getattr(self, f"train_{unit}") for unit in ("minutes", "tokens", "epochs")}
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Training(Budget, _Backbone, WithPrecision):
+    init: str | None = option("a model to start from", None, metavar="MODEL")
     micro_batch_tokens: int | None = option(
         "a larger batch accumulates its gradient in passes (default: 2048, or 16384 on a GPU)", None
     )
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        budgets = ("train_minutes", "train_tokens", "train_epochs")
-        self._require_positive(*budgets, "micro_batch_tokens")
-        if sum(getattr(self, name) is not None for name in budgets) > 1:
-            raise UsageError("Give one of --train-minutes, --train-tokens and --train-epochs.")
+        self._require_positive("micro_batch_tokens")
         if self.init and self.backbone:
             raise UsageError("Give --init or --backbone: a model brings its own backbone.")
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Explaining(_Checked, _Reading, _Precision):
+class _Explaining(Checked, Reading, WithPrecision):
     split: Literal["test", "dev"] = option("the held-out pairs to explain", "test")
     limit_pairs: int | None = option("explain only a seeded sample of this many pairs", None)
     mode: Literal["lexical", "aspect"] = option("plan phrases, or an aspect", "lexical")
@@ -115,7 +126,7 @@ class _Explaining(_Checked, _Reading, _Precision):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Scoring(_Reading):
+class _Scoring(Reading):
     bertscore_model: str = option(
         "roberta-large is the paper's; none leaves BERTScore out", CPU_BACKBONE, metavar="NAME"
     )
@@ -129,7 +140,7 @@ class PrepareOptions(JobOptions, RecipeOptions, _Preparing):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ShardsOptions(JobOptions, _Checked, _Reading, _Backbone):
+class ShardsOptions(JobOptions, Checked, Reading, _Backbone):
     input: Sequence[str] = option("Wikipedia or any text: files, folders or globs", metavar="PATH")
     epochs: int = option("chains for each sentence, every one with fresh masks", 1)
     shard_sentences: int = option("the most sentences in a shard", 50_000)
@@ -172,6 +183,8 @@ class GenerateOptions:
             or not all(map(str.strip, self.phrases))
         ):
             raise UsageError("Give a list of one or more phrases, none of them empty.")
+        if any("\ud800" <= letter <= "\udfff" for letter in "".join(self.phrases)):
+            raise UsageError("A phrase is not valid UTF-8. Check the terminal's encoding.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -211,7 +224,8 @@ class RunOptions(JobOptions, RecipeOptions, _Preparing, _Training, _Explaining, 
 @dataclass(frozen=True, kw_only=True)
 class DemoOptions:
     out: str = option("the folder to write", "out/demo", metavar="DIR")
-    train_minutes: float = option("how long to train", 4.0)
+    gef: bool = option("predict and explain ratings, in place of writing explanations", False)
+    train_minutes: float = option("how long to train, without --gef", 3.0)
     seed: int = option("seeds every random choice", 0)
     overwrite: bool = option("replace a demo made with other settings", False)
     runner: Runner = Runner()

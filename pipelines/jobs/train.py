@@ -10,6 +10,7 @@ from pipelines.recipes import changed
 from pipelines.store import files
 from pipelines.store.fingerprint import fingerprint
 from pipelines.store.models import StoredModel
+from pipelines.training.budget import stored_budget
 from pipelines.training.checkpoints import Progress
 from pipelines.training.data import TrainingData
 from pipelines.training.devices import best_device, training_dtype
@@ -27,12 +28,14 @@ _MICRO_BATCH_TOKENS = {"cpu": 2048, "cuda": 16_384}
 
 def train(options: TrainOptions) -> StoredModel:
     with joined() as team:
-        _train(options, team)
+        stopped = _train(options, team)
         team.leaders(0)  # The others wait here until the model is saved.
+    if stopped:
+        raise stopped
     return StoredModel.open(options.out)
 
 
-def _train(options: TrainOptions, team: Team) -> None:
+def _train(options: TrainOptions, team: Team) -> WhybeamError | None:
     data, device = TrainingData.open(options.data), best_device()
     recipe = changed(data.recipe(options.recipe), options.set, "training")
     backbone = options.backbone or (GPU_BACKBONE if device.type == "cuda" else CPU_BACKBONE)
@@ -44,15 +47,13 @@ def _train(options: TrainOptions, team: Team) -> None:
         "training": asdict(recipe.training),
         "encoder": data.prepared and data.prepared.aspects.manifest.settings["encoder"],
         "precision": options.precision,
-        "minutes": options.train_minutes,
-        "tokens": options.train_tokens,
-        "epochs": options.train_epochs,
+        **options.budget,
         "seed": options.seed,
     }
     work = files.join(options.out, "_training")
     if StoredModel.finished(options.out, settings, overwrite=options.overwrite):
         files.remove(work)
-        return
+        return None
 
     tokenizer = start.tokenizer()
     if tokenizer.digest() != data.stages.manifest.settings["tokenizer"]:
@@ -82,7 +83,7 @@ def _train(options: TrainOptions, team: Team) -> None:
     )
 
     run = files.join(work, fingerprint(settings))
-    budget = _budget(options, loop, task, files.join(run, "budget.json"))
+    budget = stored_budget(options, loop, run)
     summary: dict[str, Any] = {
         "budget": budget,
         "examples": len(examples),
@@ -92,11 +93,9 @@ def _train(options: TrainOptions, team: Team) -> None:
     if team.leads:
         log.info(f"train: {budget:,} tokens, from {len(examples):,} examples, on {device}")
     progress = loop.run(budget, run)
-    if not team.leads:
-        return
     whole = progress.tokens >= budget
     path = options.out if whole else files.join(options.out, "_last_good")
-    if progress.step:
+    if team.leads and progress.step:
         StoredModel.save(
             path,
             task.model.cpu(),
@@ -106,23 +105,9 @@ def _train(options: TrainOptions, team: Team) -> None:
             settings=settings,
             training=summary | asdict(progress),
         )
-    if not whole:
-        raise _diverged(progress, path)
-    files.remove(work)
-
-
-def _budget(options: TrainOptions, loop: Loop, task: InsertionTask, path: str) -> int:
-    """Stored, so that a resumed run keeps its schedule however fast the machine is now."""
-    if stored := loop.team.leaders(files.read_json(path) if files.exists(path) else 0):
-        return stored
-    if options.train_minutes:
-        tokens = loop.tokens_in(options.train_minutes)
-    else:
-        tokens = options.train_tokens or round((options.train_epochs or 1) * task.tokens_an_epoch())
-    tokens = loop.team.leaders(max(tokens, 1))
-    if loop.team.leads:
-        files.write_json(path, tokens)
-    return tokens
+    if team.leads and whole:
+        files.remove(work)
+    return None if whole else _diverged(progress, path)
 
 
 def _diverged(progress: Progress, path: str) -> WhybeamError:

@@ -18,6 +18,8 @@ _FLAWS = {
     "rules": "has a banned word, or the wrong length",
     "fluency": "reads unlike the training sentences",
     "repetition": "repeats a word",
+    "syntax": "has a wrong article or a broken list",
+    "nothing_to_praise": "was never drafted: no review praises a feature",
     "support": "claims more than the evidence does",
     "sentiment": "complains or qualifies",
     "fragment": "is no complete sentence",
@@ -97,7 +99,11 @@ def steps(data: Prepared, explanations: Table, metrics: dict[str, Any] | None) -
     }
     if metrics:
         counts["Scored"] = _of_explanations(Counts(**metrics["counts"]), metrics["pairs"])
-    return [Step(title=title, counts=own, notes=_notes(own)) for title, own in counts.items()]
+    return [step(title, own) for title, own in counts.items()]
+
+
+def step(title: str, counts: Counts) -> Step:
+    return Step(title=title, counts=counts, notes=_notes(counts))
 
 
 def percent(part: int, whole: int) -> str:

@@ -9,6 +9,8 @@ _MEASURES = {
     "loss": "Loss",
     "insertion_accuracy": "Accuracy of the insertion counts",
     "token_accuracy": "Accuracy of the tokens",
+    "rating_accuracy": "Accuracy of the rating",
+    "explanation_loss": "Loss of the explanation",
 }
 _TICKS = 4
 
@@ -66,7 +68,7 @@ def charts(curves: Curves) -> list[Chart]:
 def _chart(
     name: str, train: Sequence[Mapping[str, float]], dev: Sequence[Mapping[str, float]]
 ) -> Chart:
-    scale, unit = (1, "") if name == "loss" else (100, "%")
+    scale, unit = (1, "") if name.endswith("loss") else (100, "%")
     values = [scale * measures[name] for measures in (*train, *dev)]
     tokens = max(measures["tokens"] for measures in (*train, *dev))
     x, y = Axis(0, tokens, Axis.covering(0, tokens).step), Axis.covering(min(values), max(values))

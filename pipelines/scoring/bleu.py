@@ -16,8 +16,8 @@ BLEU_STATISTICS = ("matches_1", "matches_2", "ngrams_1", "ngrams_2", "length", "
 def bleu_statistics(hypothesis: Words, references: Sequence[Words]) -> dict[str, int]:
     length = len(hypothesis)
     return {
-        "matches_1": _clipped_matches(hypothesis, references),
-        "matches_2": _clipped_matches(pairwise(hypothesis), map(pairwise, references)),
+        "matches_1": clipped_matches(hypothesis, references),
+        "matches_2": clipped_matches(pairwise(hypothesis), map(pairwise, references)),
         # As in NLTK, a row too short to have an n-gram counts as one that misses.
         "ngrams_1": max(1, length),
         "ngrams_2": max(1, length - 1),
@@ -43,7 +43,7 @@ def bleu_scores(sums: NDArray[np.float64]) -> NDArray[np.float64]:
     return (100 * brevity * np.array([unigrams, np.sqrt(unigrams * bigrams), bigrams])).T
 
 
-def _clipped_matches(ngrams: Iterable[Hashable], references: Iterable[Iterable[Hashable]]) -> int:
+def clipped_matches(ngrams: Iterable[Hashable], references: Iterable[Iterable[Hashable]]) -> int:
     """An n-gram counts no more often than any one reference has it."""
     counts = Counter(ngrams)
     allowed: Counter[Hashable] = Counter()

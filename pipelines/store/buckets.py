@@ -27,3 +27,9 @@ class Buckets:
         for bucket, length in zip(*np.unique(buckets, return_counts=True), strict=True):
             yield int(bucket), rows.slice(start, length)
             start += length
+
+
+def bucket_count(size: int) -> int:
+    """Enough buckets to share a small input among cores, and about 16 MB in each of a large one."""
+    wanted = max(2, min(size >> 20, 32), size >> 24)
+    return 1 << (wanted - 1).bit_length()

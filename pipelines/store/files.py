@@ -13,7 +13,6 @@ import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from pathlib import Path
 from typing import IO, Any
 
 import fsspec
@@ -122,13 +121,6 @@ def link(source: str, target: str) -> None:
         fs.cp_file(inner_source, inner_target)
         return
     _copy(source, target)
-
-
-def copy_in(local_dir: str, path: str) -> None:
-    """Copies every file below a local folder to the same place below `path`."""
-    for file in sorted(Path(local_dir).rglob("*")):
-        if file.is_file():
-            _copy(str(file), join(path, file.relative_to(local_dir).as_posix()))
 
 
 def local_copy(path: str) -> str:

@@ -1,13 +1,16 @@
 """A run's state on disk, in safetensors: what it takes to go on as if it had never stopped."""
 
 import json
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from statistics import fmean
 from typing import Any
 
 import safetensors.torch
 import torch
 from torch import Tensor, nn
 
+from pipelines.errors import UsageError
 from pipelines.store import files
 from pipelines.training.task import Batch
 
@@ -29,6 +32,10 @@ class Progress:
         self.tokens += batch.tokens
         self.position = batch.position
         self.seconds += seconds
+
+    def record(self, curve: str, measures: Sequence[Mapping[str, float]]) -> None:
+        means = {name: round(fmean(m[name] for m in measures), 4) for name in measures[0]}
+        self.curves[curve].append({"tokens": self.tokens, **means})
 
 
 @dataclass(frozen=True)
@@ -78,4 +85,10 @@ class Checkpoints:
         files.write_bytes(self._path(name), safetensors.torch.save(tensors))
 
     def _read(self, name: str) -> dict[str, Tensor]:
-        return safetensors.torch.load(files.read_bytes(self._path(name)))
+        try:
+            return safetensors.torch.load(files.read_bytes(self._path(name)))
+        except (safetensors.SafetensorError, FileNotFoundError):
+            raise UsageError(
+                f"The checkpoint {self._path(name)} is missing or damaged. Remove its folder to "
+                "train from the start."
+            ) from None

@@ -1,6 +1,6 @@
 """UCEpic as a task for the loop: stage tuples in, batches of visits out."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count, islice
 from statistics import fmean
@@ -52,6 +52,9 @@ class InsertionTask:
 
     def dev_batches(self) -> Sequence[Batch]:
         return list(islice(self._batched(self._epoch(self.dev, 0), 0), _DEV_BATCHES))
+
+    def observe(self, dev_curve: Sequence[Mapping[str, float]]) -> None:
+        """Nothing here depends on it."""
 
     def measure(self, batch: Batch, share: slice) -> dict[str, Tensor]:
         return stage_loss(self.model, batch.examples, share)

@@ -35,6 +35,8 @@ class Loop:
     micro_batch_tokens: int
     team: Team = field(default_factory=Team)
     seed: int
+    # Logs only the evaluations.
+    quiet: bool = False
 
     def tokens_in(self, minutes: float) -> int:
         """Times a few steps that change nothing, to turn minutes into a budget."""
@@ -73,22 +75,29 @@ class Loop:
             torch.manual_seed(
                 (self.seed % 2**31) * 2**31 + progress.step * self.team.size + self.team.rank
             )
+            self.task.observe(progress.curves["dev"])
             recent.append(self._step(batch, optimizer))
             evaluates = _crosses(before, after, _EVALUATIONS)
             progress.advance(batch, time.monotonic() - start)
             on_dev = self._evaluate(dev) if evaluates else []
             if not all(math.isfinite(measures["loss"]) for measures in [recent[-1], *on_dev]):
+                self.team.leaders(0)  # The leader may still be writing it.
                 return checkpoints.resume()
+            if on_dev:
+                progress.record("dev", on_dev)
             if not self.team.leads:
                 recent = []
                 continue
 
             overdue = time.monotonic() - saved > _CHECKPOINT_SECONDS
             if overdue or _crosses(before, after, _CURVE_POINTS):
-                _record(progress, "train", recent, budget)
+                progress.record("train", recent)
+                if not self.quiet:
+                    _log(progress, "train", budget)
                 recent = []
             if on_dev:
-                loss = _record(progress, "dev", on_dev, budget)
+                _log(progress, "dev", budget)
+                loss = progress.curves["dev"][-1]["loss"]
                 if progress.best_dev_loss is None or loss < progress.best_dev_loss:
                     progress.best_dev_loss, progress.best_step = loss, progress.step
                     checkpoints.save_best()
@@ -147,9 +156,8 @@ def _crosses(before: float, after: float, marks: int) -> bool:
     return int(before * marks) != int(after * marks)
 
 
-def _record(progress: Progress, curve: str, measures: Sequence[Measures], budget: int) -> float:
-    means = {name: round(fmean(m[name] for m in measures), 4) for name in measures[0]}
-    progress.curves[curve].append({"tokens": progress.tokens, **means})
+def _log(progress: Progress, curve: str, budget: int) -> None:
+    means = {name: value for name, value in progress.curves[curve][-1].items() if name != "tokens"}
     log.info(
         "train: %3.0f%%  %s%s  %.0f tokens/s",
         min(100 * progress.tokens / budget, 100),
@@ -157,4 +165,3 @@ def _record(progress: Progress, curve: str, measures: Sequence[Measures], budget
         "  ".join(f"{name} {value:.3f}" for name, value in means.items()),
         progress.tokens / progress.seconds,
     )
-    return means["loss"]

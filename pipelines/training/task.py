@@ -1,6 +1,6 @@
 """What the loop needs to know about a model and its data."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -26,6 +26,11 @@ class Task(Protocol):
         """Endless, and the same whenever it starts from the same position."""
 
     def dev_batches(self) -> Sequence[Batch]: ...
+
+    def tokens_an_epoch(self) -> int: ...
+
+    def observe(self, dev_curve: Sequence[Mapping[str, float]]) -> None:
+        """Told before each step how the evaluations so far have gone."""
 
     def measure(self, batch: Batch, share: slice) -> dict[str, Tensor]:
         """`loss`, and whatever else is worth a curve, of a share of the batch's examples.

@@ -14,10 +14,14 @@ class Job(beam.PTransform):
     Constructing one checks its input and refuses a conflicting output, on the launcher.
     """
 
+    # Of its folders in `rejects` and `_work`, where that is not the class's own.
+    name = ""
+
     def __init__(self, options: JobOptions) -> None:
         super().__init__()
         self.options = options
-        self.space = Workspace(options.out, type(self).__name__.lower(), options.overwrite)
+        name = self.name or type(self).__name__.lower()
+        self.space = Workspace(options.out, name, options.overwrite)
 
     @property
     def finished(self) -> bool:

@@ -11,7 +11,7 @@ from pipelines.errors import UsageError
 from pipelines.jobs.options import Holdout
 from pipelines.sources import Review, Source, Split
 from pipelines.store import schemas
-from pipelines.store.buckets import Buckets
+from pipelines.store.buckets import Buckets, bucket_count
 from pipelines.store.draft import Draft
 from pipelines.store.tally import Tally
 from pipelines.store.workspace import Workspace
@@ -41,7 +41,7 @@ class ReadReviews(beam.PTransform):
         max_reject_rate: float,
     ) -> None:
         super().__init__()
-        self.buckets = _bucket_count(source.size)
+        self.buckets = bucket_count(source.size)
         settings = {"version": _VERSION, "input": source.identity, "holdout": holdout, "seed": seed}
         by_text = space.scratch(
             "by_text",
@@ -111,9 +111,3 @@ class _Steps:
         rows = self.by_user.table().read_bucket(bucket).to_pylist()
         kept = splitting.latest_of_each_pair(rows, tally)
         return splitting.assign_splits(kept, self.holdout, self.seed)
-
-
-def _bucket_count(size: int) -> int:
-    """Enough buckets to share a small input among cores, and about 16 MB in each of a large one."""
-    wanted = max(2, min(size >> 20, 32), size >> 24)
-    return 1 << (wanted - 1).bit_length()

@@ -29,6 +29,8 @@ MIN_TOKENS, MAX_TOKENS = 5, 64
 _MAX_CHARACTERS = 2000  # Spares the tokenizer what cannot be short enough.
 _BATCH = 25_000
 _BYTES_A_BUCKET = 32 << 20
+# Every bucket opens every part, so their number must not grow with the input for ever.
+_MAX_BUCKETS = 256
 _DOCUMENTS = pa.schema({"document_id": pa.string(), "text": pa.string()})
 
 
@@ -55,7 +57,7 @@ class ReadSentences(beam.PTransform):
             "dev_share": dev_share,
             "deduplicate": deduplicate,
         }
-        buckets = Buckets("text", 2 + source.size // _BYTES_A_BUCKET)
+        buckets = Buckets("text", min(2 + source.size // _BYTES_A_BUCKET, _MAX_BUCKETS))
         by_text = (
             space.scratch("by_text", schemas.SENTENCES, settings, buckets) if deduplicate else None
         )
@@ -124,13 +126,14 @@ class _Steps:
     def deduplicate(self, bucket: int, tally: Tally) -> pa.Table:
         """Of equal sentences the one with the lowest id stays, whatever order they came in."""
         assert self.by_text
-        kept, read = schemas.SENTENCES.empty_table(), 0
+        kept, read, limit = schemas.SENTENCES.empty_table(), 0, 8 * _BYTES_A_BUCKET
         # Thinned as it is read, so that one sentence a million times over takes no more memory.
         for rows in self.by_text.table().bucket_pieces(bucket):
             read += rows.num_rows
             kept = pa.concat_tables([kept, rows])
-            if kept.get_total_buffer_size() > 8 * _BYTES_A_BUCKET:
+            if kept.get_total_buffer_size() > limit:
                 kept = _first_of_each_text(kept)
+                limit = max(limit, 2 * kept.get_total_buffer_size())
         kept = _first_of_each_text(kept)
         tally.filter("duplicate", read - kept.num_rows)
         return kept

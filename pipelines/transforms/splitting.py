@@ -77,8 +77,7 @@ def latest_of_each_pair(rows: Iterable[Row], tally: Tally) -> list[Row]:
 def assign_splits(rows: list[Row], holdout: Holdout, seed: int) -> list[Row]:
     """A text belongs to one split: at random it goes by its hash, and by user only if unique."""
     for row in rows:
-        draw = stable_hash(seed, row["text_key"]) % 10 if holdout == "random" else None
-        row["split"] = {0: "test", 1: "dev"}.get(draw, "train")  # type: ignore[arg-type]
+        row["split"] = random_split(row["text_key"], seed) if holdout == "random" else "train"
     if holdout == "user":
         for user_id, own in grouped(rows, lambda row: row["user_id"]).items():
             unique = [row for row in own if not row["shared_text"]]
@@ -86,6 +85,11 @@ def assign_splits(rows: list[Row], holdout: Holdout, seed: int) -> list[Row]:
                 unique.sort(key=lambda row: (_when(row), stable_hash(seed, row["review_id"])))
                 unique[-1]["split"], unique[-2]["split"] = "test", "dev"
     return rows
+
+
+def random_split(text_key: str, seed: int) -> str:
+    """A tenth each for test and dev."""
+    return {0: "test", 1: "dev"}.get(stable_hash(seed, text_key) % 10, "train")
 
 
 def _when(row: Row) -> float:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from safetensors.torch import load_file, save_file
 
 from pipelines import api
 from pipelines.cli import main
@@ -65,6 +66,12 @@ def test_a_stopped_run_resumes_to_the_same_weights(options, tmp_path, monkeypatc
     monkeypatch.setattr(Loop, "_step", stopping)
     with pytest.raises(KeyboardInterrupt):
         api.train(replace(options, out=str(tmp_path)))
+    [checkpoint] = tmp_path.glob("_training/*/last.safetensors")
+    whole = checkpoint.read_bytes()
+    checkpoint.write_bytes(whole[:100])
+    with pytest.raises(api.UsageError, match=r"last\.safetensors is missing or damaged"):
+        api.train(replace(options, out=str(tmp_path)))
+    checkpoint.write_bytes(whole)
     assert api.train(replace(options, out=str(tmp_path))).model_id == unbroken.model_id
     assert calls[0] < calls[8]
 
@@ -75,24 +82,45 @@ def test_accumulated_gradients_are_the_whole_batchs(options, pretrained, tmp_pat
     assert_nearly_equal(model, pretrained)
 
 
-def test_two_processes_train_the_weights_of_one(options, pretrained, tmp_path):
+def in_two_processes(options):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     torchrun = ["-m", "torch.distributed.run", "--nproc-per-node=2"]
     torchrun += ["--master-addr=127.0.0.1", f"--master-port={port}"]
-    train = ["train", "--data", options.data, "--backbone", options.backbone, "--out", tmp_path]
+    train = ["train", "--data", options.data, "--backbone", options.backbone, "--out", options.out]
     train += ["--train-tokens=12000", "--precision=fp32"]
     train += [f"--set={name}={value}" for name, value in options.set.items()]
     loopback = {"GLOO_SOCKET_IFNAME": socket.if_nameindex()[0][1], "CUDA_VISIBLE_DEVICES": ""}
     command = [sys.executable, *torchrun, "-m", "pipelines.cli", *train]
-    subprocess.run(command, check=True, env=os.environ | loopback, timeout=300)
+    return subprocess.run(
+        command, env=os.environ | loopback, timeout=300, capture_output=True, text=True
+    )
+
+
+def test_two_processes_stop_together_at_a_loss_that_is_not_finite(options, tmp_path):
+    broken = shutil.copytree(options.backbone, tmp_path / "backbone")
+    weights = load_file(broken / "model.safetensors")
+    save_file(
+        weights | {"lm_head.bias": weights["lm_head.bias"] * torch.nan},
+        broken / "model.safetensors",
+    )
+    done = in_two_processes(replace(options, out=str(tmp_path), backbone=str(broken)))
+    assert done.returncode
+    assert "whybeam: The loss is no longer finite" in done.stderr
+    assert "RuntimeError" not in done.stderr
+
+
+def test_two_processes_train_the_weights_of_one(options, pretrained, tmp_path):
+    done = in_two_processes(replace(options, out=str(tmp_path)))
+    assert not done.returncode, done.stderr
     model = StoredModel.open(str(tmp_path))
     assert model.model_id != pretrained.model_id
     assert_nearly_equal(model, pretrained)
 
 
 def test_shards_and_model_may_lie_in_an_object_store(options, pretrained):
-    files.copy_in(files.join(options.data, "stages"), "memory://wiki/stages")
+    for file in Path(options.data, "stages").iterdir():
+        files.link(str(file), f"memory://wiki/stages/{file.name}")
     model = api.train(replace(options, data="memory://wiki", out="memory://wiki-model"))
     assert model.model_id == pretrained.model_id
 
@@ -144,6 +172,7 @@ def test_generate_prints_each_stage(world, pretrained, capsys):
         assert all(line.index("UCSD student") < line.index("machine learning") for line in lines)
     assert main(["generate", "--model", world.model, "x" * 500]) == 2
     assert main(["generate", "--model", world.model, " "]) == 2
+    assert main(["generate", "--model", world.model, "caf\udce9"]) == 2
 
 
 def test_bad_shards_are_refused_by_name_before_training(options, tmp_path, monkeypatch):

@@ -106,6 +106,17 @@ def test_what_cannot_be_trained_is_refused_by_name(world, tmp_path):
             world.train(tmp_path / "model", **changes)
 
 
+def test_a_shape_that_is_not_the_weights_is_refused(world, backbone, tmp_path):
+    for source, name, key, option in [
+        (world.model, "model.json", "intermediate_size", "init"),
+        (backbone, "config.json", "intermediate_size", "backbone"),
+    ]:
+        card = shutil.copytree(source, tmp_path / option) / name
+        card.write_text(card.read_text().replace(f'"{key}": 96', f'"{key}": 64'))
+        with pytest.raises(api.UsageError, match=name):
+            world.train(tmp_path / "out", **{"backbone": None, option: str(card.parent)})
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [

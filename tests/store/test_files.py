@@ -49,10 +49,9 @@ def test_link_copies_where_there_are_no_hard_links(tmp_path, monkeypatch):
     assert (tmp_path / "b").read_text() == "rows"
 
 
-def test_a_folder_goes_there_and_back_and_the_copy_follows_changes(root, tmp_path, monkeypatch):
+def test_a_folders_local_copy_follows_changes(root, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    files.write_bytes(f"{tmp_path}/model/tokenizer/vocab", b"one")
-    files.copy_in(f"{tmp_path}/model", root)
+    files.write_bytes(f"{root}/tokenizer/vocab", b"one")
     copy = files.local_copy(root)
     assert Path(copy, "tokenizer/vocab").read_bytes() == b"one"
     assert files.local_copy(root) == copy

@@ -29,6 +29,9 @@ class Overfitting:
     def dev_batches(self):
         return [Batch([1.0], 1)]
 
+    def observe(self, dev_curve):
+        pass
+
     def measure(self, batch, share):
         return {"loss": (self.model.weight.sum() - batch.examples[0]) ** 2}
 

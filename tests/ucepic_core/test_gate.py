@@ -51,6 +51,7 @@ def test_a_supported_sentence_passes(judge, text):
         ("The menu has clam chowder, notes, and cherry pie.", "syntax"),
         ("This is a good for clam chowder and cherry pie.", "syntax"),
         ("Ate the clam chowder and the cherry pie.", "syntax"),
+        ("The menu has clam chowder and cherry pie .", "syntax"),
         ("It is clam chowder and a warm cherry pie.", "syntax"),
         ("A thick clam chowder and a warm cherry pie.", "fragment"),
         ("The of with clam chowder is a and has cherry pie.", "fluency"),

@@ -54,6 +54,13 @@ def test_each_user_hears_first_about_what_they_write_about(planner, seed):
     assert first(["harbor view", "rose garden"]).evidence[0].review_id == "r1"
 
 
+def test_an_item_that_nobody_praises_is_only_described(planner, monkeypatch):
+    monkeypatch.setattr("ucepic_core.features._USUAL", 2)
+    critics = ("!It has a harbor view.", "!They serve clam chowder.", "!Awful clam chowder.")
+    assert phrases_of(planner(critics).lexical()) == {"harbor view"}
+    assert phrases_of(planner((*critics, "Try the cherry pie.")).lexical()) == {"cherry pie"}
+
+
 def test_a_feature_that_most_reviews_blame_is_left_out(planner):
     blamed = (*DINER, "!The cherry pie is awful.", "!Horrible cherry pie.")
     assert "cherry pie" not in phrases_of(planner(blamed).lexical())

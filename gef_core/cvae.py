@@ -1,0 +1,119 @@
+"""Text explanations (section 3.4.1, eq. 13): [B, kinds, T] tokens; a missing one is all padding.
+
+The paper's comments come out too short. Here the decoder is told at each step how many tokens are
+left, and a head of its own predicts the length, so that a comment is as long as it is meant to be.
+Left to eq. 13, the latent carries what a comment says and the review is ignored. So the review
+alone must also predict the comment's bag of words, its gist, which leans on every choice of token.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.distributions import Normal, kl_divergence
+from torch.nn import functional as F
+
+from gef_core.encoders import GruEncoder, Words
+from gef_core.settings import MAX_COMMENT_TOKENS, Settings
+from gef_core.subwords import PADDING
+
+_SIGNAL_SIZE = 16
+
+
+class Cvae(nn.Module):
+    def __init__(self, inputs: int, kinds: int, vocabulary: int, settings: Settings) -> None:
+        super().__init__()
+        hidden, latent, width = settings.hidden_size, settings.latent_size, settings.embedding_size
+        self.words = Words(vocabulary, width)
+        self.signals = nn.Embedding(kinds, _SIGNAL_SIZE)  # v_c: positive, negative or neutral
+        self.comment_encoder = GruEncoder(Words(vocabulary, width), hidden)
+        condition = inputs + _SIGNAL_SIZE
+        self.prior = _Gaussian(condition, hidden, latent)
+        self.recognition = _Gaussian(condition + self.comment_encoder.size, hidden, latent)
+        self.context = nn.Linear(condition + latent, hidden)
+        self.length_head = nn.Linear(condition, MAX_COMMENT_TOKENS)
+        self.countdown = nn.Embedding(MAX_COMMENT_TOKENS + 1, _SIGNAL_SIZE)
+        self.decoder = nn.GRU(width + _SIGNAL_SIZE + hidden, 2 * hidden, batch_first=True)
+        self.to_words = nn.Linear(2 * hidden, width)
+        self.gist = nn.Linear(condition, width)
+        self.word_bias = nn.Parameter(torch.zeros(vocabulary))
+
+    def loss(self, review: Tensor, gold: Tensor, kl_weight: float) -> Tensor:
+        """Minus eq. 13's bound, plus the losses of length and gist, over an example's comments."""
+        condition, comments = self._conditions(review), gold.flatten(0, 1)
+        written = comments != PADDING
+        lengths = written.sum(dim=1)
+        comment = self.comment_encoder(comments, lengths)
+        prior, posterior = (
+            self.prior(condition),
+            self.recognition(torch.cat([condition, comment], 1)),
+        )
+        latent = posterior.rsample() if self.training else posterior.mean
+        left = (lengths[:, None] - torch.arange(comments.shape[1], device=gold.device)).clamp(min=0)
+        before = F.pad(comments[:, :-1], (1, 0), value=PADDING)
+        states, _ = self._decode(before, left, self._context(condition, latent), None)
+
+        gist = self.gist(condition)
+        logits = self._logits((self.to_words(states) + gist[:, None])[written])
+        tokens = -self._logits(gist).log_softmax(dim=1).gather(1, comments) * written
+        tokens[written] += F.cross_entropy(logits, comments[written], reduction="none")
+        length = F.cross_entropy(
+            self.length_head(condition).float(), (lengths - 1).clamp(min=0), reduction="none"
+        )
+        loss = tokens.sum(dim=1) + length + kl_weight * kl_divergence(posterior, prior).sum(dim=1)
+        return (loss * (lengths > 0)).view(gold.shape[:2]).sum(dim=1)
+
+    def generate(self, review: Tensor, length: int | None = None) -> Tensor:
+        """Greedy from the prior's mean, and without a pair of tokens twice."""
+        condition = self._conditions(review)
+        context = self._context(condition, self.prior(condition).mean)
+        gist = self.gist(condition)
+        # The median: the likeliest length is the paper's fault over again, as short ones are few.
+        lengths = (self.length_head(condition).float().softmax(1).cumsum(1) < 0.5).sum(dim=1) + 1
+        if length:
+            lengths.fill_(length)
+        text, state = torch.full_like(lengths[:, None], PADDING), None
+        for step in range(int(lengths.max())):
+            left, last = (lengths[:, None] - step).clamp(min=0), text[:, -1:]
+            output, state = self._decode(last, left, context, state)
+            followers = text[:, 1:].masked_fill(text[:, :-1] != last, PADDING)
+            barred = torch.cat([followers, last, torch.full_like(last, PADDING)], dim=1)
+            token = (
+                self._logits(self.to_words(output[:, 0]) + gist)
+                .scatter(1, barred, -torch.inf)
+                .argmax(1, keepdim=True)
+            )
+            text = torch.cat([text, token.masked_fill(left == 0, PADDING)], dim=1)
+        return text[:, 1:].unflatten(0, (len(review), -1))
+
+    def like(self, generated: Tensor, gold: Tensor) -> Tensor:
+        return generated.masked_fill(gold[..., :1] == PADDING, PADDING)
+
+    def _conditions(self, review: Tensor) -> Tensor:
+        """c = [v_c; v_0], for each review and each kind of comment."""
+        signals = self.signals.weight.repeat(len(review), 1)
+        return torch.cat([signals, review.repeat_interleave(self.signals.num_embeddings, 0)], dim=1)
+
+    def _context(self, condition: Tensor, latent: Tensor) -> Tensor:
+        return self.context(torch.cat([condition, latent.to(condition.dtype)], dim=1)).tanh()
+
+    def _decode(
+        self, before: Tensor, left: Tensor, context: Tensor, state: Tensor | None
+    ) -> tuple[Tensor, Tensor]:
+        context = context[:, None].expand(-1, before.shape[1], -1)
+        return self.decoder(
+            torch.cat([self.words(before), self.countdown(left), context], 2), state
+        )
+
+    def _logits(self, meant: Tensor) -> Tensor:
+        return F.linear(meant, self.words.weight, self.word_bias).float()
+
+
+class _Gaussian(nn.Module):
+    def __init__(self, inputs: int, hidden: int, latent: int) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            nn.Linear(inputs, hidden), nn.Tanh(), nn.Linear(hidden, 2 * latent)
+        )
+
+    def forward(self, x: Tensor) -> Normal:
+        mean, log_variance = self.layers(x).float().chunk(2, dim=1)
+        return Normal(mean, (log_variance / 2).exp(), validate_args=False)

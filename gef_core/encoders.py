@@ -1,0 +1,93 @@
+"""The encoder E of eq. 1: padded tokens [B, L] and lengths [B] in, a vector [B, size] out.
+
+No row's result depends on its padding, and so none depends on its batch.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from gef_core.subwords import PADDING
+
+_FILTER_WIDTHS = (3, 4, 5, 6)
+
+
+class Words(nn.Embedding):
+    """Embeddings of our own subwords, which word vectors can fill."""
+
+    def __init__(self, vocabulary: int, size: int) -> None:
+        super().__init__(vocabulary, size, padding_idx=PADDING)
+        self.weight.data *= 0.3  # About GloVe's scale.
+
+
+class BiGru(nn.Module):
+    """Turns each row around within its length, which on a CPU is far faster than packing."""
+
+    def __init__(self, inputs: int, hidden: int) -> None:
+        super().__init__()
+        self.onward = nn.GRU(inputs, hidden, batch_first=True)
+        self.backward = nn.GRU(inputs, hidden, batch_first=True)
+
+    def forward(self, x: Tensor, lengths: Tensor) -> Tensor:
+        places = torch.arange(x.shape[1], device=x.device)
+        mirror = (lengths[:, None] - 1 - places).clamp(min=0)[..., None]
+        backward = self.backward(x.take_along_dim(mirror, dim=1))[0]
+        return torch.cat([self.onward(x)[0], backward.take_along_dim(mirror, dim=1)], dim=-1)
+
+
+class LstmEncoder(nn.Module):
+    def __init__(self, words: Words, hidden: int) -> None:
+        super().__init__()
+        self.words, self.size = words, hidden
+        self.lstm = nn.LSTM(words.embedding_dim, hidden, batch_first=True)
+
+    def forward(self, tokens: Tensor, lengths: Tensor) -> Tensor:
+        return _greatest(self.lstm(self.words(tokens))[0], lengths)
+
+
+class GruEncoder(nn.Module):
+    def __init__(self, words: Words, hidden: int) -> None:
+        super().__init__()
+        self.words, self.size = words, 2 * hidden
+        self.gru = BiGru(words.embedding_dim, hidden)
+
+    def forward(self, tokens: Tensor, lengths: Tensor) -> Tensor:
+        return _greatest(self.gru(self.words(tokens), lengths), lengths)
+
+
+class CnnEncoder(nn.Module):
+    def __init__(self, words: Words, filters: int) -> None:
+        super().__init__()
+        self.words, self.size = words, filters * len(_FILTER_WIDTHS)
+        self.filters = nn.ModuleList(
+            nn.Conv1d(words.embedding_dim, filters, width) for width in _FILTER_WIDTHS
+        )
+
+    def forward(self, tokens: Tensor, lengths: Tensor) -> Tensor:
+        # A window starts at each token, so that a review may be shorter than a filter.
+        x = self.words(F.pad(tokens, (0, max(_FILTER_WIDTHS) - 1), value=PADDING)).transpose(1, 2)
+        pooled = [_greatest(each(x).transpose(1, 2), lengths) for each in self.filters]
+        return torch.cat(pooled, dim=-1).relu()
+
+
+class TransformerEncoder(nn.Module):
+    """The mean of a transformers model's last layer."""
+
+    def __init__(self, backbone: nn.Module, size: int) -> None:
+        super().__init__()
+        self.backbone, self.size = backbone, size
+
+    def forward(self, tokens: Tensor, lengths: Tensor) -> Tensor:
+        real = within(lengths, tokens.shape[1])
+        states = self.backbone(input_ids=tokens, attention_mask=real).last_hidden_state
+        return (states * real[..., None]).sum(dim=1) / lengths[:, None]
+
+
+def within(lengths: Tensor, width: int) -> Tensor:
+    """[B, width]: where each row has a token."""
+    return torch.arange(width, device=lengths.device) < lengths[:, None]
+
+
+def _greatest(states: Tensor, lengths: Tensor) -> Tensor:
+    padding = ~within(lengths.clamp(min=1), states.shape[1])
+    return states.masked_fill(padding[..., None], -torch.inf).max(dim=1).values

@@ -1,0 +1,23 @@
+"""The explanation factor and the minimum-risk loss, with one value for each example."""
+
+import torch
+from torch import Tensor
+
+
+def explanation_factor(
+    *, predicted: Tensor, classified: Tensor, gold: Tensor, rating: Tensor
+) -> Tensor:
+    """Eq. 8, from the probabilities of the predictor, and of C on our and the gold explanation."""
+    p_predicted, p_classified, p_gold = (
+        p.gather(1, rating[:, None]).squeeze(1) for p in (predicted, classified, gold)
+    )
+    return torch.abs(p_classified - p_gold) + torch.abs(p_classified - p_predicted)
+
+
+def final_loss(loss: Tensor, factor: Tensor) -> Tensor:
+    """Eq. 11: the loss, plus the risk of eq. 10.
+
+    The factor only weighs. With a gradient, it would also pay the predictor for being as unsure of
+    the true rating as C is.
+    """
+    return loss + loss * factor.detach()

@@ -1,0 +1,95 @@
+"""The framework of Figure 1, for any encoder, any generator and its classifier."""
+
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from gef_core.factor import explanation_factor, final_loss
+
+
+class Generator(Protocol):
+    def loss(self, review: Tensor, gold: Tensor, kl_weight: float) -> Tensor:
+        """L_e of each example."""
+
+    def generate(self, review: Tensor, length: int | None = None) -> Tensor:
+        """An explanation for each example, in the form of a gold one."""
+
+    def like(self, generated: Tensor, gold: Tensor) -> Tensor:
+        """Without the parts that the gold one lacks, so that C compares like with like."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inputs:
+    tokens: Tensor
+    lengths: Tensor
+    rating: Tensor  # its number among the model's ratings
+    gold: Tensor
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outputs:
+    probabilities: Tensor
+    explanation: Tensor
+    # The rating that C reads from our explanation, and from the gold one.
+    explained: Tensor
+    oracle: Tensor
+
+
+class Gef(nn.Module):
+    def __init__(
+        self,
+        *,
+        encoder: nn.Module,
+        predictor: nn.Linear,
+        generator: Generator,
+        classifier: nn.Module,
+        dropout: float,
+    ) -> None:
+        super().__init__()
+        self.encoder, self.predictor, self.generator = encoder, predictor, generator
+        self.classifier, self.dropout = classifier, nn.Dropout(dropout)
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        self.classifier.eval()  # C is trained before, on its own.
+        return self
+
+    def losses(
+        self, batch: Inputs, *, gef: bool, kl_weight: float = 1, predictor_frozen: bool = False
+    ) -> dict[str, Tensor]:
+        """For each example: `loss`, which is eq. 11 or without `gef` eq. 5, and its parts."""
+        review = self.dropout(self.encoder(batch.tokens, batch.lengths))
+        weights = [p.detach() if predictor_frozen else p for p in self.predictor.parameters()]
+        logits = F.linear(review, *weights).float()
+        parts = {
+            "rating_loss": F.cross_entropy(logits, batch.rating, reduction="none"),
+            "explanation_loss": self.generator.loss(review, batch.gold, kl_weight),
+            "rating_accuracy": (logits.argmax(dim=1) == batch.rating).float(),
+        }
+        loss = parts["rating_loss"] + parts["explanation_loss"]
+        if not gef:
+            return {"loss": loss, **parts}
+        with torch.no_grad():
+            generated = self.generator.like(self.generator.generate(review), batch.gold)
+            factor = explanation_factor(
+                predicted=logits.softmax(dim=1),
+                classified=self.classifier(generated).float().softmax(dim=1),
+                gold=self.classifier(batch.gold).float().softmax(dim=1),
+                rating=batch.rating,
+            )
+        return {"loss": final_loss(loss, factor), **parts, "factor": factor}
+
+    @torch.inference_mode()
+    def predict(self, batch: Inputs, length: int | None = None) -> Outputs:
+        """Only `oracle` looks at the labels."""
+        review = self.encoder(batch.tokens, batch.lengths)
+        explanation = self.generator.generate(review, length)
+        return Outputs(
+            probabilities=self.predictor(review).float().softmax(dim=1),
+            explanation=explanation,
+            explained=self.classifier(explanation).argmax(dim=1),
+            oracle=self.classifier(batch.gold).argmax(dim=1),
+        )

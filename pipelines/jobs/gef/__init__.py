@@ -1,0 +1,1 @@
+"""The `whybeam gef` jobs."""

@@ -1,0 +1,51 @@
+"""The options of the GEF jobs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from gef_core.settings import MAX_COMMENT_TOKENS, Encoder
+from pipelines.errors import UsageError
+from pipelines.jobs.options import ENCODER, Budget, Checked, Reading, WithPrecision
+from pipelines.options import JobOptions, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class GefPrepareOptions(JobOptions, Checked, Reading):
+    input: Sequence[str] = option("rated reviews: files, folders or globs", metavar="PATH")
+    explain_with: Literal["sub-scores", "comments", "title"] | None = option(
+        "the gold explanation (default: sub-scores if there are any, else comments)", None
+    )
+    only: Sequence[str] = option("use only these sub-scores or comments", (), metavar="NAME")
+    rating_step: float = option("a rating or sub-score must be a multiple of this", 0.5)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._require_positive("rating_step")
+
+
+@dataclass(frozen=True, kw_only=True)
+class GefTrainOptions(JobOptions, Budget, WithPrecision):
+    data: str = option("a folder that `gef prepare` wrote", metavar="DIR")
+    encoder: Encoder | None = option(
+        "reads the review (default: transformer for sub-scores, gru for comments)", None
+    )
+    backbone: str = option("the model of --encoder transformer", ENCODER, metavar="NAME")
+    gef: bool = option("weigh the loss by the explanation factor; --no-gef is the base model", True)
+    vectors: str | None = option("word vectors in GloVe's format", None, metavar="FILE")
+    set: Mapping[str, str] = option("change one setting", {}, metavar="NAME=VALUE")
+
+
+@dataclass(frozen=True, kw_only=True)
+class GefExplainOptions(JobOptions, Reading, WithPrecision):
+    model: str = option("a folder that `gef train` wrote", metavar="MODEL")
+    data: str | None = option("explain a split of what `gef prepare` wrote", None, metavar="DIR")
+    split: Literal["test", "dev"] = option("the split of --data", "test")
+    input: Sequence[str] = option("explain these reviews, which need no labels", (), metavar="PATH")
+    comment_tokens: int | None = option("the length of a comment (default: predicted)", None)
+
+    def __post_init__(self) -> None:
+        if bool(self.data) == bool(self.input):
+            raise UsageError("Give --data for prepared reviews or --input for new ones, not both.")
+        if self.comment_tokens is not None and not 0 < self.comment_tokens <= MAX_COMMENT_TOKENS:
+            raise UsageError(f"--comment-tokens must be from 1 to {MAX_COMMENT_TOKENS}.")

@@ -1,0 +1,33 @@
+"""From reviews to GEF's `predictions`, through RunInference."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pipelines.options import Precision
+from pipelines.store.gef_models import StoredGef
+from pipelines.store.tally import Tally
+from pipelines.transforms.splitting import Row
+
+_BATCH_TOKENS = {"cpu": 4096, "cuda": 131_072}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prediction:
+    model: StoredGef
+    precision: Precision
+    comment_tokens: int | None
+
+    def load(self) -> Any:
+        from pipelines.training.devices import best_device, inference_dtype
+
+        device = best_device()
+        network = self.model.network().to(device, inference_dtype(self.precision, device))
+        return network, self.model.codec(), _BATCH_TOKENS[device.type]
+
+    def apply(self, loaded: Any, rows: Sequence[Row], tally: Tally) -> Iterable[Row]:
+        network, codec, batch_tokens = loaded
+        found = codec.predict(network, rows, batch_tokens=batch_tokens, length=self.comment_tokens)
+        for row, own in zip(rows, found, strict=True):
+            tally.note("labelled" if row["rating"] is not None else "unlabelled")
+            yield {**row, "gold": row[codec.blueprint.form], **own, "model_id": self.model.model_id}
