@@ -20,6 +20,7 @@ def arguments(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument("--split", default="test", choices=["test", "dev"])
     parser.add_argument("--pairs", type=int, default=300, help="the size of the seeded sample")
     parser.add_argument("--precision", default="auto", choices=["auto", "fp32", "bf16"])
+    parser.add_argument("--recipe", help="decode by this preset, not by the model's own settings")
     parser.add_argument("--workers", type=int)
     return parser
 
@@ -41,6 +42,7 @@ class Study:
             split=self.args.split,
             limit_pairs=self.args.pairs,
             precision=self.args.precision,
+            recipe=self.args.recipe,
             runner=self.runner,
             **changes,
         )
