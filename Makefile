@@ -1,18 +1,23 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# The models are tiny, so a process a core beats threads.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 # Stamps: set-up runs again only when a file that it depends on changes.
 INSTALLED := $(VENV)/.installed
 FETCHED := $(VENV)/.fetched
 
-.PHONY: demo test lint
+.PHONY: demo test test-faults lint
 
 demo: $(FETCHED)
 	$(BIN)/whybeam demo
 
 test: $(FETCHED)
-	$(BIN)/pytest
+	$(PYTEST)
+
+test-faults: $(FETCHED)
+	$(PYTEST) -m faults
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -1,6 +1,7 @@
 """whybeam from Python. These names are the public ones; docs/python.md shows them in use."""
 
-from pipelines.errors import ThresholdError, UsageError, WhybeamError
+from pipelines.errors import LockedError, ThresholdError, UsageError, WhybeamError
+from pipelines.jobs.backfill import backfill
 from pipelines.jobs.explain import Explain, explain
 from pipelines.jobs.export import export
 from pipelines.jobs.gef.explain import GefExplain, gef_explain
@@ -10,6 +11,7 @@ from pipelines.jobs.gef.train import gef_train
 from pipelines.jobs.generate import generate
 from pipelines.jobs.import_checkpoint import import_checkpoint
 from pipelines.jobs.options import (
+    BackfillOptions,
     ExplainOptions,
     GenerateOptions,
     ImportOptions,
@@ -33,6 +35,7 @@ from pipelines.store.table import Table
 from pipelines.transforms.tables import Start, Then
 
 __all__ = [
+    "BackfillOptions",
     "Explain",
     "ExplainOptions",
     "ExportOptions",
@@ -43,6 +46,7 @@ __all__ = [
     "GefTrainOptions",
     "GenerateOptions",
     "ImportOptions",
+    "LockedError",
     "Prepare",
     "PrepareOptions",
     "ReadOptions",
@@ -60,6 +64,7 @@ __all__ = [
     "UsageError",
     "VerifyOptions",
     "WhybeamError",
+    "backfill",
     "explain",
     "export",
     "gef_explain",

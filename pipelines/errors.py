@@ -13,6 +13,12 @@ class UsageError(WhybeamError):
     exit_code = 2
 
 
+class LockedError(WhybeamError):
+    """Another run holds the output."""
+
+    exit_code = 3
+
+
 class ThresholdError(WhybeamError):
     """The job stopped at a threshold and published nothing."""
 

@@ -1,13 +1,13 @@
 """What a business asks of its explanations, read from the files that hold it."""
 
 from pipelines.errors import UsageError
-from pipelines.jobs.options import ExplainOptions
+from pipelines.jobs.options import WritingOptions
 from pipelines.sources import Pair, Source, open_source
 from pipelines.store import files
 from ucepic_core.requests import Rules
 
 
-def business_rules(options: ExplainOptions) -> tuple[Rules, Source[Pair] | None]:
+def business_rules(options: WritingOptions) -> tuple[Rules, Source[Pair] | None]:
     """Reads the banned words, and opens the phrases of each item."""
     banned = _banned_words(options.banned_words) if options.banned_words else []
     rules = Rules(banned=banned, min_words=options.min_words, max_words=options.max_words)

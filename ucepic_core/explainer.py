@@ -40,15 +40,16 @@ class Explainer:
         recipe: Recipe,
         rules: Rules,
         fallback: Fallback = "retrieved",
-        batch_tokens: int = 4096,
     ) -> None:
-        self._model, self._tokenizer, self._batch_tokens = model, tokenizer, batch_tokens
+        self._model, self._tokenizer = model, tokenizer
         self._settings, self._rules, self._fallback = recipe.decoding, rules, fallback
         self._knowledge = knowledge
         self._prompt = Prompter(tokenizer, knowledge, recipe, rules)
         self._gate = Gate(knowledge, parse, rules, recipe.decoding.min_fluency)
 
-    def __call__(self, requests: Sequence[Request]) -> list[Explanation | Unmeetable]:
+    def __call__(
+        self, requests: Sequence[Request], batch_tokens: int = 4096
+    ) -> list[Explanation | Unmeetable]:
         best: dict[int, Explanation] = {}
         for turn in range(self._settings.plans):
             waiting = [
@@ -56,16 +57,18 @@ class Explainer:
                 for n, request in enumerate(requests)
                 if turn < len(request.plans) and not (n in best and self._passes(best[n]))
             ]
-            drafts = self._draft([(requests[n], requests[n].plans[turn]) for n in waiting])
+            drafts = self._draft(
+                [(requests[n], requests[n].plans[turn]) for n in waiting], batch_tokens
+            )
             for n, draft in zip(waiting, drafts, strict=True):
                 if n not in best or self._passes(draft):
                     best[n] = draft
         return [self._settle(request, best.get(n)) for n, request in enumerate(requests)]
 
-    def _draft(self, jobs: Sequence[tuple[Request, Plan]]) -> list[Explanation]:
+    def _draft(self, jobs: Sequence[tuple[Request, Plan]], batch_tokens: int) -> list[Explanation]:
         """The best candidate for each plan."""
         prompts = [self._prompt(request, plan) for request, plan in jobs]
-        decoded = decode(self._model, self._tokenizer, prompts, self._settings, self._batch_tokens)
+        decoded = decode(self._model, self._tokenizer, prompts, self._settings, batch_tokens)
         texts = [
             (self._tokenizer.decode(candidate.tokens), plan)
             for (_, plan), candidates in zip(jobs, decoded, strict=True)

@@ -4,6 +4,7 @@ from pipelines.cli import ratings, results, show
 from pipelines.cli.command import Command
 from pipelines.jobs.gef.options import GefExplainOptions, GefPrepareOptions, GefTrainOptions
 from pipelines.jobs.options import (
+    BackfillOptions,
     DemoOptions,
     ExplainOptions,
     GenerateOptions,
@@ -66,6 +67,13 @@ COMMANDS = [
         options=ScoreOptions,
         job="pipelines.jobs.score:score",
         show=results.scored,
+    ),
+    Command(
+        name="backfill",
+        help="publish tonight's explanations, generating only what has changed",
+        options=BackfillOptions,
+        job="pipelines.jobs.backfill:backfill",
+        show=show.as_json,
     ),
     Command(
         name="gef prepare",

@@ -1,5 +1,6 @@
 """Printing what the jobs return."""
 
+import json
 from typing import TYPE_CHECKING
 
 from pipelines.errors import WhybeamError
@@ -8,6 +9,10 @@ if TYPE_CHECKING:
     from pipelines.jobs.export import Exported
     from pipelines.jobs.verify import Verdict
     from pipelines.store.table import Table
+
+
+def as_json(result: object) -> None:
+    print(json.dumps(result, indent=2))
 
 
 def exported(result: "Exported") -> None:

@@ -1,29 +1,20 @@
 """`whybeam explain`: plan, generate and gate an explanation for each pair."""
 
-from dataclasses import asdict, replace
 from typing import Any
 
 import apache_beam as beam
 
 from pipelines.errors import UsageError
 from pipelines.jobs.options import ExplainOptions
-from pipelines.recipes import changed
-from pipelines.rules import business_rules
+from pipelines.jobs.writing import Writing
 from pipelines.sources import open_source
 from pipelines.store import schemas
-from pipelines.store.fingerprint import fingerprint
 from pipelines.store.models import StoredModel
 from pipelines.store.prepared import Prepared
 from pipelines.store.table import Table
-from pipelines.transforms.generation import Generation
 from pipelines.transforms.inference import Infer
 from pipelines.transforms.job import Job
 from pipelines.transforms.pairs import GivenPairs, GoldPairs, HeldOutPairs, Pairs, SampledPairs
-from pipelines.transforms.planning import Planning, PlanRequests
-from ucepic_core.recipe import RECIPES
-
-# Raise it whenever the same pairs and model give other rows.
-_VERSION = 1
 
 
 def explain(options: ExplainOptions) -> Table:
@@ -37,64 +28,31 @@ class Explain(Job):
 
     def __init__(self, options: ExplainOptions) -> None:
         super().__init__(options)
-        data, model = Prepared.open(options.data), StoredModel.open(options.model)
-        model.require_fine_tuned()
-        model.check()
-        preset = RECIPES[options.recipe] if options.recipe else model.recipe
+        data = Prepared.open(options.data)
         # A gold phrase gets no company, so that the model starts from what the baselines get.
-        alone = {"max_phrases": "1"} if options.constraints == "gold" else {}
-        recipe = replace(model.recipe, decoding=preset.decoding)
-        recipe = changed(recipe, {**alone, **options.set}, "decoding")
-        rules, item_phrases = business_rules(options)
-        pairs, which = _pairs(options, data, model)
+        writing = Writing(options, {"max_phrases": "1"} if options.constraints == "gold" else {})
+        pairs, which = _pairs(options, data, writing.model)
+        if options.limit_pairs:
+            pairs = SampledPairs(pairs, options.limit_pairs, options.seed)
         settings = {
-            "version": _VERSION,
+            **writing.settings,
             "references": data.item_references.manifest.fingerprint,
-            "model": model.model_id,
             **which,
             "limit_pairs": options.limit_pairs,
-            "mode": options.mode,
-            "item_phrases": item_phrases and item_phrases.identity,
-            "rules": {
-                **asdict(rules),
-                "banned": fingerprint(rules.banned) if rules.banned else None,
-            },
-            "fallback": options.fallback,
-            "decoding": asdict(recipe.decoding),
-            "precision": options.precision,
-            "seed": options.seed,
         }
 
-        planning = Planning(
-            data=data,
-            model=model,
-            mode=options.mode,
-            rules=rules,
-            max_phrases=recipe.decoding.max_phrases,
-            seed=options.seed,
-        )
-        self.plan = PlanRequests(
+        self.plan = writing.plan(
             self.space,
-            SampledPairs(pairs, options.limit_pairs, options.seed)
-            if options.limit_pairs
-            else pairs,
-            GivenPairs(item_phrases) if item_phrases else None,
-            planning,
+            pairs,
+            data.references,
+            buckets=data.bucket_count,
             settings=settings,
-            max_reject_rate=options.read.max_reject_rate if options.pairs else None,
+            from_file=bool(options.pairs),
         )
         self.table = self.space.table(
             "explanations", schemas.EXPLANATIONS, settings, carry=self.plan.carry, rejects=True
         )
-        generation = Generation(
-            model=model,
-            recipe=recipe,
-            rules=rules,
-            fallback=options.fallback,
-            precision=options.precision,
-            batch_tokens=options.batch_tokens,
-        )
-        self.generate = Infer(self.plan.requests, self.table, generation, min_rows=32)
+        self.generate = Infer(self.plan.requests, self.table, writing.generation, min_rows=32)
 
     @property
     def finished(self) -> bool:

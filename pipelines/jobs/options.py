@@ -1,6 +1,8 @@
 """The options of the UCEpic jobs. `run` takes those of all its steps."""
 
+import datetime
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import Any, Literal, TypeVar
 
@@ -94,13 +96,8 @@ class _Training(Budget, _Backbone, WithPrecision):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Explaining(Checked, Reading, WithPrecision):
-    split: Literal["test", "dev"] = option("the held-out pairs to explain", "test")
-    limit_pairs: int | None = option("explain only a seeded sample of this many pairs", None)
+class _Writing(Checked, Reading, WithPrecision):
     mode: Literal["lexical", "aspect"] = option("plan phrases, or an aspect", "lexical")
-    constraints: Literal["planned", "gold"] = option(
-        "gold takes them from the held-out review, and serves only for comparison", "planned"
-    )
     item_phrases: str | None = option(
         "a file of item_id and keyphrases, for pairs that give none", None, metavar="PATH"
     )
@@ -120,9 +117,22 @@ class _Explaining(Checked, Reading, WithPrecision):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._require_positive("limit_pairs", "min_words", "max_words", "batch_tokens")
+        self._require_positive("min_words", "max_words", "batch_tokens")
         if self.min_words > self.max_words:
             raise UsageError(f"--min-words {self.min_words} is above --max-words {self.max_words}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Explaining(_Writing):
+    split: Literal["test", "dev"] = option("the held-out pairs to explain", "test")
+    limit_pairs: int | None = option("explain only a seeded sample of this many pairs", None)
+    constraints: Literal["planned", "gold"] = option(
+        "gold takes them from the held-out review, and serves only for comparison", "planned"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._require_positive("limit_pairs")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -188,8 +198,45 @@ class GenerateOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ExplainOptions(JobOptions, RecipeOptions, _Prepared, _Explaining):
+class WritingOptions(JobOptions, RecipeOptions, _Writing):
     model: str = option("a folder that `train` wrote", metavar="MODEL")
+
+
+@dataclass(frozen=True, kw_only=True)
+class BackfillOptions(WritingOptions):
+    input: Sequence[str] = option(
+        "all the current reviews: files, folders or globs", metavar="PATH"
+    )
+    date: str = option("the night's label", metavar="YYYY-MM-DD")
+    pairs: str | None = option("explain these pairs", None, metavar="PATH")
+    items: str | None = option("explain each item of this file once", None, metavar="PATH")
+    all_items: bool = option("explain each item that has a review once", False)
+    plan: bool = option("say how many pairs would be generated and why, and stop", False)
+    max_generate: int | None = option("stop before generating more pairs than this", None)
+    max_unexplained: float = option("publish nothing if a greater share of pairs is rejected", 0.2)
+    max_fallback: float = option("publish nothing if a greater share of rows falls back", 0.5)
+    max_row_drop: float = option("publish nothing if the rows fall by a greater share", 0.2)
+    keep: int | None = option("keep only this many of the newest snapshots", None)
+    lease_seconds: float = option("how long a dead run keeps others out", 600.0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._require_positive("keep", "lease_seconds")
+        if sum(map(bool, (self.pairs, self.items, self.all_items))) != 1:
+            raise UsageError("Give one of --pairs, --items and --all-items.")
+        if (self.max_generate or 0) < 0:
+            raise UsageError("--max-generate must be 0 or more.")
+        for name in ("max_unexplained", "max_fallback", "max_row_drop"):
+            if not 0 <= getattr(self, name) <= 1:
+                raise UsageError(f"--{name.replace('_', '-')} is a share from 0 to 1, such as 0.2.")
+        with suppress(ValueError):
+            if datetime.date.fromisoformat(self.date).isoformat() == self.date:
+                return
+        raise UsageError(f"--date must be a day, as in 2025-01-31, not {self.date!r}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExplainOptions(WritingOptions, _Prepared, _Explaining):
     pairs: str | None = option("explain these pairs, not the held-out ones", None, metavar="PATH")
 
     def __post_init__(self) -> None:

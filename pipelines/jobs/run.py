@@ -72,5 +72,8 @@ def run(options: RunOptions) -> Run:
         options.step(ScoreOptions, data=out, explanations=explanations.path, read=ReadOptions())
     )
     report = files.join(out, "report.html")
-    write_report(report, data=data, model=model, explanations=explanations, metrics=metrics)
+    before = {"Reviews": data.reviews.manifest.counts, "Stage tuples": data.stages.manifest.counts}
+    write_report(
+        report, data=data, before=before, model=model, explanations=explanations, metrics=metrics
+    )
     return Run(data, model, explanations, metrics, report)

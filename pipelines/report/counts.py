@@ -1,11 +1,11 @@
 """What became of the records at each step, and how the explanations were made."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from pipelines.store.manifest import Counts
-from pipelines.store.prepared import Prepared
 from pipelines.store.table import Table
 
 _METHODS = {
@@ -38,6 +38,7 @@ _NOTES = {
     "dev": "for tuning (dev)",
     "test": "for testing",
     "shared_text": "share their text with another",
+    "parsed": "texts were new, and parsed",
     "train_examples": "training examples",
     "dev_examples": "dev examples",
     "reviews_with_examples": "reviews gave an example",
@@ -91,12 +92,10 @@ def outcomes(explanations: Table) -> Outcomes:
     )
 
 
-def steps(data: Prepared, explanations: Table, metrics: dict[str, Any] | None) -> list[Step]:
-    counts = {
-        "Reviews": data.reviews.manifest.counts,
-        "Stage tuples": data.stages.manifest.counts,
-        "Explanations": explanations.manifest.counts,
-    }
+def steps(
+    before: Mapping[str, Counts], explanations: Table, metrics: dict[str, Any] | None
+) -> list[Step]:
+    counts = {**before, "Explanations": explanations.manifest.counts}
     if metrics:
         counts["Scored"] = _of_explanations(Counts(**metrics["counts"]), metrics["pairs"])
     return [step(title, own) for title, own in counts.items()]

@@ -1,23 +1,29 @@
 """The report of a run of UCEpic."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from pipelines.report import counts, curves, sample, scores
 from pipelines.report.render import render
+from pipelines.store.manifest import Counts
 from pipelines.store.models import StoredModel
-from pipelines.store.prepared import Prepared
+from pipelines.store.references import References
 from pipelines.store.table import Table
 
 
 def write_report(
     path: str,
     *,
-    data: Prepared,
+    data: References,
+    before: Mapping[str, Counts],
     model: StoredModel,
     explanations: Table,
     metrics: dict[str, Any] | None,
 ) -> None:
-    """`metrics` is what metrics.json holds, or None where nothing was held out to score against."""
+    """`before` has the counts of the steps before `explanations`, by title.
+
+    `metrics` is what metrics.json holds, or None where nothing was held out to score against.
+    """
     settings, aspects = explanations.manifest.settings, model.knowledge().aspects.members
     render(
         path,
@@ -25,7 +31,7 @@ def write_report(
         model=model,
         settings=settings,
         outcomes=counts.outcomes(explanations),
-        steps=counts.steps(data, explanations, metrics),
+        steps=counts.steps(before, explanations, metrics),
         scores=metrics and scores.summarise(metrics),
         charts=curves.charts(model.training.get("curves", {})),
         aspects=sorted(aspects, key=lambda aspect: -aspect.mentions),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pipelines.report.marking import Piece, with_insertions, with_phrases
-from pipelines.store.prepared import Prepared
+from pipelines.store.references import References
 from pipelines.store.table import Table
 from ucepic_core.references import Evidence, nearest
 from ucepic_core.seeds import stable_hash
@@ -23,7 +23,7 @@ class Example:
     stages: list[list[Piece]]
 
 
-def draw(explanations: Table, data: Prepared, *, seed: int) -> list[Example]:
+def draw(explanations: Table, data: References, *, seed: int) -> list[Example]:
     """The pairs with the lowest hashes: one pass, and the same for any order of the rows."""
     rows = heapq.nsmallest(
         SAMPLE_ROWS,

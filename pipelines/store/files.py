@@ -56,6 +56,12 @@ def names(path: str) -> list[str]:
     return sorted({posixpath.basename(entry) for entry in entries if entry != inner})
 
 
+def below(path: str) -> list[str]:
+    """Every file in a folder or deeper, named from that folder."""
+    fs, inner = _locate(path)
+    return [posixpath.relpath(file, inner) for file in fs.find(inner) if not file.endswith("/")]
+
+
 def is_folder(path: str) -> bool:
     fs, inner = _locate(path)
     return fs.isdir(inner)
@@ -78,6 +84,20 @@ def read_bytes(path: str) -> bytes:
 def write_bytes(path: str, data: bytes) -> None:
     with open_file(path, "wb") as file:
         file.write(data)
+
+
+def create_once(path: str, data: bytes) -> None:
+    """Raises FileExistsError if the file is there. Of two that try at once, one succeeds."""
+    fs, inner = _locate(path)
+    if not is_local(path):
+        fs.pipe_file(inner, data, mode="create")
+        return
+    draft = f"{inner}.{uuid.uuid4().hex}{TEMPORARY}"
+    write_bytes(draft, data)
+    try:
+        os.link(draft, inner)
+    finally:
+        os.remove(draft)
 
 
 def read_json(path: str) -> Any:
@@ -107,6 +127,12 @@ def remove(path: str) -> None:
         else:
             for file in fs.find(inner):
                 fs.rm_file(file)
+
+
+def rename(source: str, target: str) -> None:
+    """Moves a local folder, all at once."""
+    os.makedirs(os.path.dirname(target), exist_ok=True)
+    os.rename(source, target)
 
 
 def link(source: str, target: str) -> None:

@@ -7,24 +7,21 @@ from typing import Any, Self
 
 from pipelines.errors import UsageError
 from pipelines.store import files
-from pipelines.store.buckets import Buckets
+from pipelines.store.references import References
 from pipelines.store.table import Table, is_table
 from ucepic_core.aspects import Aspect, Aspects
 from ucepic_core.grammar import Grammar
 from ucepic_core.knowledge import Knowledge
 from ucepic_core.lexicon import Lexicon
-from ucepic_core.references import Evidence
 
 
-@dataclass(frozen=True)
-class Prepared:
-    """Part b holds bucket b: of users in `reviews` and `user_references`, else of items."""
+@dataclass(frozen=True, kw_only=True)
+class Prepared(References):
+    """Part b holds bucket b: of users in `reviews`, and of items in `stages`."""
 
     reviews: Table
     statistics: Table
     aspects: Table
-    user_references: Table
-    item_references: Table
     stages: Table
 
     @classmethod
@@ -41,26 +38,8 @@ class Prepared:
                     )
         return cls(**tables)
 
-    @property
-    def bucket_count(self) -> int:
-        return len(self.reviews.parts)
-
-    def users(self, bucket: int) -> dict[str, list[str]]:
-        """The phrases of each user. Buckets of a finer split, k times as many, nest in these."""
-        part = self.user_references.parts[bucket % self.bucket_count]
-        return {
-            r["user_id"]: r["phrases"] for r in self.user_references.read_part(part).to_pylist()
-        }
-
-    def evidence(self, items: set[str]) -> dict[str, list[Evidence]]:
-        """Reads only the parts that hold these items."""
-        table, buckets = self.item_references, Buckets("item_id", self.bucket_count)
-        wanted = [("item_id", "in", sorted(items))]
-        return {
-            row["item_id"]: list(map(Evidence.from_row, row["evidence"]))
-            for bucket in sorted(set(map(buckets.of, items)))
-            for row in table.read_part(table.parts[bucket], filters=wanted).to_pylist()
-        }
+    def references(self) -> References:
+        return self
 
     def knowledge(self) -> Knowledge:
         return Knowledge(

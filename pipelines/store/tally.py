@@ -32,5 +32,10 @@ class Tally:
     def reject(self, reject: Reject) -> None:
         self.rejects.append(reject)
 
+    def add(self, other: "Tally") -> None:
+        self.filtered.update(other.filtered)
+        self.rejects += other.rejects
+        self.notes.update(other.notes)
+
     def note(self, name: str, count: int = 1) -> None:
         self.notes[name] += count

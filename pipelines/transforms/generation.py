@@ -27,12 +27,12 @@ class Generation:
     precision: Precision
     batch_tokens: int | None
 
-    def load(self) -> Any:
+    def load(self) -> tuple[Any, int]:
         from pipelines.training.devices import best_device, inference_dtype
         from ucepic_core.explainer import Explainer
 
         device = best_device()
-        return Explainer(
+        explainer = Explainer(
             self.model.network().to(device, inference_dtype(self.precision, device)),
             self.model.tokenizer(),
             self.model.knowledge(),
@@ -40,12 +40,14 @@ class Generation:
             recipe=self.recipe,
             rules=self.rules,
             fallback=self.fallback,
-            batch_tokens=self.batch_tokens or _BATCH_TOKENS[device.type],
         )
+        return explainer, self.batch_tokens or _BATCH_TOKENS[device.type]
 
-    def apply(self, loaded: Any, rows: Sequence[Row], tally: Tally) -> Iterator[Row]:
+    def apply(
+        self, model: Any, rows: Sequence[Row], batch_tokens: int, tally: Tally
+    ) -> Iterator[Row]:
         requests = [Request.from_json(json.loads(row["request"])) for row in rows]
-        for row, request, result in zip(rows, requests, loaded(requests), strict=True):
+        for row, request, result in zip(rows, requests, model(requests, batch_tokens), strict=True):
             if isinstance(result, Unmeetable):
                 tally.reject(rejected(row, result))
             else:

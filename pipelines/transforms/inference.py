@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any, Protocol
+from typing import Any
 
 import apache_beam as beam
 from apache_beam.ml.inference.base import ModelHandler, RunInference
 
 from pipelines.store.draft import Draft
 from pipelines.store.tally import Tally
+from pipelines.transforms.guarded import Guarded, Inference
 from pipelines.transforms.splitting import Row
 from pipelines.transforms.tables import PendingParts, Publish
 
@@ -19,13 +20,6 @@ Done = tuple[str, list[Row], Tally]
 
 _PARTS_WANTED = 24
 _MAX_PART_ROWS = 4096
-
-
-class Inference(Protocol):
-    def load(self) -> Any:
-        """Called once on each worker."""
-
-    def apply(self, loaded: Any, rows: Sequence[Row], tally: Tally) -> Iterable[Row]: ...
 
 
 class Infer(beam.PTransform):
@@ -52,13 +46,13 @@ class Infer(beam.PTransform):
         )
 
 
-class _Handler(ModelHandler[Work, Done, Any]):
+class _Handler(ModelHandler[Work, Done, Guarded]):
     def __init__(self, inference: Inference) -> None:
         super().__init__()
         self.inference = inference
 
-    def load_model(self) -> Any:
-        return _Loaded(self.inference.load())
+    def load_model(self) -> Guarded:
+        return Guarded(self.inference)
 
     def batch_elements_kwargs(self) -> dict[str, int]:
         return {"min_batch_size": 1, "max_batch_size": 1}
@@ -69,20 +63,9 @@ class _Handler(ModelHandler[Work, Done, Any]):
         )
 
     def run_inference(
-        self, batch: Sequence[Work], model: Any, inference_args: dict[str, Any] | None = None
+        self, batch: Sequence[Work], model: Guarded, inference_args: dict[str, Any] | None = None
     ) -> Iterable[Done]:
-        done = []
-        for name, rows in batch:
-            tally = Tally()
-            done.append((name, list(self.inference.apply(model.value, rows, tally)), tally))
-        return done
-
-
-class _Loaded:
-    """Beam keeps a weak reference to a model, which a tuple cannot have."""
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
+        return [(name, *model.run(rows)) for name, rows in batch]
 
 
 def _slices(table: Draft, min_rows: int) -> list[tuple[int, int]]:

@@ -1,7 +1,7 @@
 """The pairs to explain: those of a file, or the held-out ones."""
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from pipelines.sources import Pair, Source, Split
 from pipelines.store import schemas
+from pipelines.store.references import References
 from pipelines.store.table import Table
 from pipelines.store.tally import Reject, Tally
 from pipelines.transforms.splitting import Row
@@ -56,6 +57,30 @@ class GivenPairs:
     def read(self, part: Split, tally: Tally) -> Iterator[Row]:
         for pair in self.source.read(part, tally):
             yield {name: getattr(pair, name, None) for name in PAIRS.names}
+
+
+class GivenItems(GivenPairs):
+    """One row for each item of a catalog, whatever users its file may name."""
+
+    def read(self, part: Split, tally: Tally) -> Iterator[Row]:
+        return (row | {"user_id": None} for row in super().read(part, tally))
+
+
+@dataclass(frozen=True)
+class AllItems:
+    """Every item that has a review."""
+
+    references: Callable[[], References]
+    buckets: int
+    size: int = 0
+
+    @property
+    def parts(self) -> Sequence[int]:
+        return range(self.buckets)
+
+    def read(self, part: int, tally: Tally) -> Iterator[Row]:
+        table = self.references().item_references
+        return iter(table.read_part(table.parts[part], ["item_id"]).to_pylist())
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,9 @@ import functools
 from pipelines.assets import spacy_model
 from ucepic_core.corpus import Parse
 
+# Raise it whenever the same text gives other sentences.
+PARSER_VERSION = 1
+
 
 @functools.cache
 def parser() -> Parse:

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -13,7 +13,7 @@ from pipelines.store import schemas
 from pipelines.store.buckets import Buckets
 from pipelines.store.draft import Draft
 from pipelines.store.models import StoredModel
-from pipelines.store.prepared import Prepared
+from pipelines.store.references import References
 from pipelines.store.tally import Reject, Tally
 from pipelines.store.workspace import Workspace
 from pipelines.transforms.pairs import PAIRS, Pairs
@@ -31,7 +31,9 @@ _PAIRS_A_BUCKET = 20_000
 
 @dataclass(frozen=True, kw_only=True)
 class Planning:
-    data: Prepared
+    # Opened by the steps, since a backfill makes them in the same graph.
+    references: Callable[[], References]
+    buckets: int
     model: StoredModel
     mode: Mode
     rules: Rules
@@ -53,7 +55,7 @@ class PlanRequests(beam.PTransform):
         max_reject_rate: float | None,
     ) -> None:
         super().__init__()
-        coarse = planning.data.bucket_count
+        coarse = planning.buckets
         self.buckets = coarse * max(1, math.ceil(pairs.size / _PAIRS_A_BUCKET / coarse))
         by_user, by_item = Buckets("user_id", self.buckets), Buckets("item_id", self.buckets)
         self.pairs, self.item_phrases = pairs, item_phrases
@@ -92,7 +94,7 @@ class _Steps:
     item_phrases: Draft | None
 
     def join_users(self, bucket: int, tally: Tally) -> Iterator[Row]:
-        users = self.planning.data.users(bucket)
+        users = self.planning.references().users(bucket)
         for row in self.pairs.table().read_bucket(bucket).to_pylist():
             yield {**row, "user_phrases": users.get(row["user_id"], [])}
 
@@ -101,7 +103,7 @@ class _Steps:
         by_item = grouped(
             self.joined.table().read_bucket(bucket).to_pylist(), lambda r: r["item_id"]
         )
-        evidence, phrases = planning.data.evidence(set(by_item)), self._item_phrases(bucket)
+        evidence, phrases = planning.references().evidence(set(by_item)), self._item_phrases(bucket)
         for item_id, rows in sorted(by_item.items()):
             item = Item(
                 evidence=evidence.get(item_id, []),

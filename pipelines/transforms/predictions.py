@@ -18,15 +18,17 @@ class Prediction:
     precision: Precision
     comment_tokens: int | None
 
-    def load(self) -> Any:
+    def load(self) -> tuple[Any, int]:
         from pipelines.training.devices import best_device, inference_dtype
 
         device = best_device()
         network = self.model.network().to(device, inference_dtype(self.precision, device))
-        return network, self.model.codec(), _BATCH_TOKENS[device.type]
+        return (network, self.model.codec()), _BATCH_TOKENS[device.type]
 
-    def apply(self, loaded: Any, rows: Sequence[Row], tally: Tally) -> Iterable[Row]:
-        network, codec, batch_tokens = loaded
+    def apply(
+        self, model: Any, rows: Sequence[Row], batch_tokens: int, tally: Tally
+    ) -> Iterable[Row]:
+        network, codec = model
         found = codec.predict(network, rows, batch_tokens=batch_tokens, length=self.comment_tokens)
         for row, own in zip(rows, found, strict=True):
             tally.note("labelled" if row["rating"] is not None else "unlabelled")

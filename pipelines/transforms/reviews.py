@@ -79,20 +79,14 @@ class _Steps:
 
     def read(self, split: Split, tally: Tally) -> Iterator[Row]:
         for review in self.source.read(split, tally):
-            row = {name: getattr(review, name) for name in schemas.RECORDS.names}
-            yield {**row, "text_key": str(text_key(review.text))}
+            yield {**splitting.as_record(review), "text_key": str(text_key(review.text))}
 
     def mark(self, bucket: int, tally: Tally) -> Iterator[Row]:
         return splitting.mark_shared_texts(self.by_text.table().read_bucket(bucket).to_pylist())
 
     def check(self) -> None:
+        splitting.require_reviews(self.by_text.table())
         table = self.by_user.table()
-        if not table.num_rows:
-            dropped = self.by_text.table().manifest.counts
-            raise UsageError(
-                f"The input holds no usable review: {dropped.filtered | dropped.rejected}. "
-                "See how it is read with `whybeam inspect`."
-            )
         splits = (row["split"] for b in range(len(table.parts)) for row in self._split(b, Tally()))
         if self.holdout == "user" and "test" not in splits:
             raise UsageError(splitting.NO_USER_TO_HOLD_OUT)

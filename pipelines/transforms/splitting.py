@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 from pipelines.errors import UsageError
 from pipelines.jobs.options import Holdout
 from pipelines.sources import Review, Source
+from pipelines.store import schemas
+from pipelines.store.table import Table
 from pipelines.store.tally import Tally
 from ucepic_core.seeds import stable_hash
 
@@ -30,6 +32,18 @@ def grouped(rows: Iterable[Row], key: Callable[[Row], K]) -> dict[K, list[Row]]:
     for row in rows:
         groups[key(row)].append(row)
     return groups
+
+
+def as_record(review: Review) -> Row:
+    return {name: getattr(review, name) for name in schemas.RECORDS.names}
+
+
+def require_reviews(read: Table) -> None:
+    if not (counts := read.manifest.counts).kept:
+        raise UsageError(
+            f"The input holds no usable review: {counts.filtered | counts.rejected}. "
+            "See how it is read with `whybeam inspect`."
+        )
 
 
 def check_users(source: Source[Review], max_reject_rate: float) -> None:

@@ -1,7 +1,8 @@
 """One small run with tiny random models, which the tests of all the jobs share."""
 
 import json
-from dataclasses import dataclass
+import shutil
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
@@ -108,3 +109,20 @@ def sharded(tmp_path_factory, backbone):
         runner=ONE_WORKER,
     )
     return api.shards(options)
+
+
+@pytest.fixture(scope="session")
+def first_night(world, tmp_path_factory):
+    from tests.jobs.nightly import Nightly
+
+    folder = tmp_path_factory.mktemp("first-night")
+    nightly = Nightly(world.model, folder, str(folder / "out"))
+    nightly(1)
+    return nightly
+
+
+@pytest.fixture
+def nightly(first_night, tmp_path):
+    """An output in which the first of January is published."""
+    out = shutil.copytree(first_night.out, tmp_path / "out")
+    return replace(first_night, folder=tmp_path, out=str(out))

@@ -80,6 +80,7 @@ def test_equal_sentences_are_kept_once_if_asked(shards):
     )
 
 
+@pytest.mark.faults
 def test_a_killed_run_keeps_its_parts_and_ends_with_the_same_rows(sharded, backbone, tmp_path):
     """It also has two workers, other shards and its documents in two files."""
     halves = [write_lines(tmp_path / f"{n}.jsonl", documents()[n::2]) for n in (1, 0)]

@@ -13,7 +13,8 @@ from pipelines.scoring.bleu import BLEU_STATISTICS
 from pipelines.scoring.methods import METHODS
 from pipelines.scoring.totals import totals
 from pipelines.store import schemas
-from pipelines.store.prepared import Prepared
+from pipelines.store.manifest import Counts
+from pipelines.store.references import References
 from pipelines.store.tally import Tally
 from tests.tables import begin, publish
 from ucepic_core.aspects import Aspect, Aspects
@@ -50,7 +51,8 @@ def report(tmp_path_factory):
         path = folder / "report.html"
         write_report(
             str(path),
-            data=_prepared(folder, sentences),
+            data=_references(folder, sentences),
+            before={"Reviews": Counts(), "Stage tuples": Counts()},
             model=_model(aspect, training or {}),
             explanations=draft.table(),
             metrics=metrics,
@@ -90,7 +92,7 @@ def metrics(tmp_path):
     }
 
 
-def _prepared(folder, sentences):
+def _references(folder, sentences):
     """`sentences` holds an item, a review's id and a text."""
     by_item = {}
     for item_id, review_id, text in sentences:
@@ -98,8 +100,8 @@ def _prepared(folder, sentences):
         by_item.setdefault(item_id, []).append({"review_id": review_id, "sentence": sentence})
     items = [{"item_id": item_id, "evidence": own} for item_id, own in by_item.items()]
     empty = publish(folder / "empty", [])
-    return Prepared(
-        **dict.fromkeys(["reviews", "statistics", "aspects", "user_references", "stages"], empty),
+    return References(
+        user_references=empty,
         item_references=publish(folder / "items", items, schema=schemas.ITEM_REFERENCES),
     )
 

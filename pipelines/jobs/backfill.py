@@ -1,0 +1,116 @@
+"""`whybeam backfill`: tonight's snapshot of explanations, generating only what has changed."""
+
+import logging
+from dataclasses import replace
+from typing import Any
+
+from pipelines.errors import UsageError
+from pipelines.jobs.night import Night
+from pipelines.jobs.options import BackfillOptions
+from pipelines.jobs.writing import Writing
+from pipelines.runner import pipeline
+from pipelines.sources import open_source
+from pipelines.store import files
+from pipelines.store.fingerprint import differences, fingerprint
+from pipelines.store.lease import leased
+from pipelines.store.nights import Nights
+from pipelines.store.table import Table, is_table
+from pipelines.store.workspace import Workspace
+from pipelines.transforms.carrying import FindNew, GenerateNew
+from pipelines.transforms.catalog import ReadCatalog
+from pipelines.transforms.pairs import AllItems, GivenItems, GivenPairs
+from pipelines.transforms.tables import Start, Then
+
+log = logging.getLogger("whybeam")
+
+
+def backfill(options: BackfillOptions) -> dict[str, Any]:
+    """Returns the night's summary."""
+    writing, nights = Writing(options), Nights(files.absolute(options.out))
+    reviews, listed = open_source(options.input, options.read, "reviews"), None
+    if path := options.pairs or options.items:
+        # --format and --encoding describe the reviews.
+        listed = open_source([path], replace(options.read, format=None, encoding=None), "pairs")
+    settings = {
+        **writing.settings,
+        "input": reviews.identity,
+        "pairs" if options.pairs else "items": listed.identity if listed else "all",
+    }
+
+    with leased(nights.out, options.lease_seconds) as lease:
+        nights.settle(lease)
+        if summary := _published(nights, options, settings):
+            if not options.plan:
+                nights.prune(lease, options.keep, sparing=options.date)
+                nights.clean()
+            return summary | {"status": "already_published"}
+
+        space = Workspace(nights.work(fingerprint(settings)), "backfill", overwrite=True)
+        catalog = ReadCatalog(
+            space,
+            reviews,
+            _carried(nights, "parsed"),
+            settings=settings,
+            max_reject_rate=options.read.max_reject_rate,
+        )
+        plan = writing.plan(
+            space,
+            (GivenPairs if options.pairs else GivenItems)(listed)
+            if listed
+            else AllItems(catalog.references, catalog.buckets),
+            catalog.references,
+            buckets=catalog.buckets,
+            settings=settings,
+            from_file=bool(listed),
+        )
+        found = FindNew(
+            space, plan, _carried(nights, "results"), basis=writing.basis, settings=settings
+        )
+        generate = GenerateNew(space, plan, found, writing.generation, settings=settings)
+        night = Night(
+            options=options,
+            nights=nights,
+            lease=lease,
+            fingerprint=fingerprint(settings),
+            model=writing.model,
+            references=catalog.references,
+            reviews=catalog.parsed,
+            requests=plan.carry,
+            new=found.new,
+            explanations=generate.table,
+        )
+
+        with pipeline(options.runner, options.out) as p:
+            planned = p | Start() | catalog | plan | found
+            if not options.plan:
+                planned | Then(night.check_plan) | generate | Then(night.publish)
+        return night.plan() if options.plan else nights.summary(options.date) or {}
+
+
+def _published(
+    nights: Nights, options: BackfillOptions, settings: dict[str, Any]
+) -> dict[str, Any] | None:
+    """The summary of this very night. Another of the same date is refused, unless overwritten."""
+    summary = nights.summary(options.date)
+    if summary is None or summary["fingerprint"] == fingerprint(settings):
+        return summary
+    if options.overwrite or options.plan:
+        return None
+    old = Table.open(files.join(nights.snapshot(options.date), "explanations")).manifest.settings
+    raise UsageError(
+        f"{nights.snapshot(options.date)} was made from other input or settings: "
+        f"{'; '.join(differences(old, settings))}. Pass --overwrite to replace it."
+    )
+
+
+def _carried(nights: Nights, name: str) -> Table | None:
+    """What is carried only saves work, so the night goes on without a table that is damaged."""
+    if not is_table(path := files.join(nights.state, name)):
+        return None
+    try:
+        table = Table.open(path)
+        table.check()
+    except UsageError as error:
+        log.warning("backfill: nothing is carried over from %s. %s", path, error)
+        return None
+    return table

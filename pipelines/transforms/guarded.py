@@ -1,0 +1,73 @@
+"""Running a model so that one bad row costs that row, and too large a batch costs nothing."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from typing import Any, Protocol
+
+import torch
+
+from pipelines.store.tally import Reject, Tally
+from pipelines.transforms.splitting import Row
+
+log = logging.getLogger("whybeam")
+
+# Past so many failures in one part the fault is not the rows', and the job should stop.
+_MAX_FAILURES = 8
+
+
+class Inference(Protocol):
+    def load(self) -> tuple[Any, int]:
+        """The model, and the tokens of a batch. Called once on each worker that gets any rows."""
+
+    def apply(
+        self, model: Any, rows: Sequence[Row], batch_tokens: int, tally: Tally
+    ) -> Iterable[Row]: ...
+
+
+class Guarded:
+    """Loads the model only when there are rows for it."""
+
+    def __init__(self, inference: Inference) -> None:
+        self._inference, self._model, self._batch_tokens = inference, None, 0
+
+    def run(self, rows: Sequence[Row]) -> tuple[list[Row], Tally]:
+        if self._model is None:
+            self._model, self._batch_tokens = self._inference.load()
+        tally, failures = Tally(), list[Exception]()
+        written = self._isolating(rows, tally, failures)
+        if len(failures) == len(rows) > 1:
+            raise failures[0]
+        return written, tally
+
+    def _isolating(self, rows: Sequence[Row], tally: Tally, failures: list[Exception]) -> list[Row]:
+        try:
+            written, own = self._fitting(rows)
+        except Exception as error:
+            if isinstance(error, OSError | MemoryError) or len(failures) == _MAX_FAILURES:
+                raise
+            if len(rows) > 1:
+                halves = rows[: len(rows) // 2], rows[len(rows) // 2 :]
+                return [row for half in halves for row in self._isolating(half, tally, failures)]
+            failures.append(error)
+            origin = {
+                name: rows[0].get(name) for name in ("user_id", "item_id", "source", "position")
+            }
+            tally.reject(Reject(reason="model_failed", detail=repr(error), **origin))
+            return []
+        tally.add(own)
+        return written
+
+    def _fitting(self, rows: Sequence[Row]) -> tuple[list[Row], Tally]:
+        while True:
+            tally = Tally()
+            try:
+                return list(
+                    self._inference.apply(self._model, rows, self._batch_tokens, tally)
+                ), tally
+            except torch.OutOfMemoryError:
+                if self._batch_tokens == 1:
+                    raise
+            self._batch_tokens //= 2
+            log.warning(
+                "The GPU ran out of memory. Batches are now of %d tokens.", self._batch_tokens
+            )

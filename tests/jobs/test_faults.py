@@ -1,0 +1,171 @@
+"""Real processes, killed. `make test-faults` runs these."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from pipelines import api
+from pipelines.cli import main
+from pipelines.sample import composed
+from pipelines.store.staging import Staging
+from tests.jobs.conftest import rows_of, write_lines
+from tests.jobs.nightly import NEW_REVIEW, REVIEWS
+
+pytestmark = pytest.mark.faults
+
+TONIGHT = [*REVIEWS, NEW_REVIEW]
+
+# The command line, struck just after it has renamed something to a path that matches a pattern.
+STRUCK = """
+import errno, os, re, signal, sys
+from pipelines.cli import main
+
+def strike(rename):
+    def renamed(source, target, **options):
+        if sys.argv[1] == "full" and re.search(sys.argv[2], str(target)):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        rename(source, target, **options)
+        if re.search(sys.argv[2], str(target)):
+            os.kill(os.getpid(), signal.SIGKILL)
+    return renamed
+
+os.replace, os.rename = strike(os.replace), strike(os.rename)
+sys.exit(main(sys.argv[3:]))
+"""
+
+
+def struck(fault, pattern, *args):
+    command = [sys.executable, "-c", STRUCK, fault, pattern, *map(str, args)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=300)
+
+
+def children(pid):
+    found = []
+    for status in Path("/proc").glob("[0-9]*/status"):
+        with suppress(OSError):
+            found += [int(status.parent.name)] * (f"PPid:\t{pid}\n" in status.read_text())
+    return found
+
+
+def flags(options, workers=1):
+    args = ["backfill", "--input", *options.input, "--max-fallback=1", f"--workers={workers}"]
+    args += [f"--{name}={getattr(options, name)}" for name in ("pairs", "model", "out", "date")]
+    return args + [f"--set={name}={value}" for name, value in options.set.items()]
+
+
+@pytest.fixture(scope="module")
+def undisturbed(first_night, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("undisturbed")
+    fresh = replace(first_night, folder=folder, out=str(folder / "out"))
+    fresh(2, TONIGHT)
+    return fresh.rows(2)
+
+
+def assert_mended(nightly, undisturbed):
+    assert len(rows_of(Path(nightly.out, nightly.latest, "explanations"))) == len(undisturbed)
+    assert not any(v.problems for v in api.verify(api.VerifyOptions(path=nightly.out)))
+    nightly(2, TONIGHT, keep=1)
+    assert (nightly.rows(2), nightly.days, nightly.latest) == (undisturbed, [2], "dt=2025-01-02")
+    assert sorted(os.listdir(nightly.out)) == ["LATEST", "_lease", "_state", "dt=2025-01-02"]
+
+
+@pytest.mark.parametrize(
+    "moment",
+    [r"/parsed/.*receipt", r"/generated/.*receipt", r"_commit\.json", r"dt=2025-01-02$", "trash$"],
+)
+def test_a_backfill_killed_at_any_moment_is_mended_by_a_rerun(nightly, undisturbed, moment):
+    done = struck("kill", moment, *flags(nightly.options(2, TONIGHT)))
+    assert done.returncode == -signal.SIGKILL, done.stderr
+    assert_mended(nightly, undisturbed)
+
+
+def test_a_full_disk_gets_a_message(nightly, undisturbed):
+    done = struck("full", r"/explanations/part", *flags(nightly.options(2, TONIGHT)))
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False)
+    assert "Free some space" in done.stderr
+    assert_mended(nightly, undisturbed)
+
+
+def test_every_part_may_be_written_twice(nightly, undisturbed, monkeypatch):
+    write = Staging.write
+
+    def twice(self, part, rows, *args):
+        rows = rows if hasattr(rows, "num_rows") else list(rows)
+        write(self, part, rows, *args)
+        write(self, part, rows, *args)
+
+    monkeypatch.setattr(Staging, "write", twice)
+    assert_mended(nightly, undisturbed)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="finds the workers in /proc")
+@pytest.mark.parametrize(("victim", "code"), [("worker", 1), ("ctrl-c", 130)])
+def test_a_dead_worker_or_ctrl_c_ends_all_processes(nightly, undisturbed, victim, code):
+    command = [sys.executable, "-m", "pipelines.cli", *flags(nightly.options(2, TONIGHT), 2)]
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, start_new_session=True
+    ) as job:
+        while job.poll() is None and not any(
+            Path(nightly.out).glob("_work/**/read/_manifest.json")
+        ):
+            time.sleep(0.02)
+        with pytest.raises(api.LockedError):
+            nightly(2, TONIGHT)
+        workers = children(job.pid)
+        if victim == "worker":
+            os.kill(workers[0], signal.SIGKILL)
+        else:
+            os.killpg(job.pid, signal.SIGINT)
+        message = job.communicate(timeout=60)[1]
+    assert (job.returncode, "Traceback" in message) == (code, False), message
+    assert not any(Path(f"/proc/{worker}").exists() for worker in workers)
+    assert_mended(nightly, undisturbed)
+
+
+def test_each_job_of_a_run_finishes_after_a_kill(world, tmp_path):
+    options = replace(world.options, out=str(tmp_path))
+    args = ["run", "--input", *options.input, "--workers=1", "--precision=fp32"]
+    names = ("out", "backbone", "encoder", "bertscore_model", "train_tokens")
+    args += [f"--{name.replace('_', '-')}={getattr(options, name)}" for name in names]
+    args += [f"--set={name}={value}" for name, value in options.set.items()]
+    for moment in (
+        "/stages/.*receipt",
+        r"last\.safetensors",
+        "/explanations/part",
+        "/scores/.*receipt",
+    ):
+        assert struck("kill", moment, *args).returncode == -signal.SIGKILL
+    api.run(options)
+    for table in ("stages", "explanations", "scores"):
+        assert rows_of(tmp_path / table) == rows_of(world.out / table)
+
+
+def test_each_gef_job_finishes_after_a_kill(tmp_path):
+    sample = write_lines(tmp_path / "in.jsonl", composed.flights(200))
+    for out in (tmp_path / "calm", tmp_path / "killed"):
+        steps = {
+            "rated_reviews/.*receipt": ["prepare", "--input", sample, "--out", out],
+            r"last\.safetensors": [
+                "train",
+                "--data",
+                out,
+                "--out",
+                out / "m",
+                "--encoder=cnn",
+                "--set=hidden_size=8",
+            ],
+            "predictions/part": ["explain", "--data", out, "--model", out / "m", "--out", out],
+        }
+        for moment, args in steps.items():
+            args = ["gef", *map(str, args), "--workers=1"]
+            if out.name == "killed":
+                assert struck("kill", moment, *args).returncode == -signal.SIGKILL
+            assert main(args) == 0
+    assert rows_of(tmp_path / "killed/predictions") == rows_of(tmp_path / "calm/predictions")

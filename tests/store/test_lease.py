@@ -1,0 +1,59 @@
+import socket
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+
+import pytest
+
+from pipelines.errors import LockedError
+from pipelines.store import files
+from pipelines.store.lease import leased
+
+
+def held_by(root, **holder):
+    files.write_json(f"{root}/_lease/7", {"host": "other", "pid": 1, "expires": 9e9} | holder)
+
+
+def test_a_lease_keeps_others_out_until_it_is_given_back(root):
+    with leased(root, 60), pytest.raises(LockedError, match="Another run"), leased(root, 60):
+        pass
+    with leased(root, 60) as lease:
+        assert files.names(lease.folder) == ["2"]
+
+
+def test_of_many_at_once_one_gets_it(tmp_path):
+    with ExitStack() as stack, ThreadPoolExecutor(8) as pool:
+
+        def take(_):
+            with suppress(LockedError):
+                return stack.enter_context(leased(str(tmp_path), 60))
+
+        assert len(list(filter(None, pool.map(take, range(8))))) == 1
+
+
+def test_a_dead_runs_lease_runs_out(root):
+    held_by(root)
+    with pytest.raises(LockedError, match="process 1 on other"), leased(root, 60):
+        pass
+    held_by(root, expires=time.time() - 1)
+    with leased(root, 60) as lease:
+        assert lease.number == 8
+
+
+def test_a_dead_process_of_this_host_keeps_nobody_waiting(root):
+    with subprocess.Popen([sys.executable, "-c", ""]) as process:
+        pass
+    held_by(root, host=socket.gethostname(), pid=process.pid)
+    with leased(root, 60) as lease:
+        assert lease.number == 8
+
+
+def test_a_holder_learns_that_it_was_overtaken(root):
+    with leased(root, 60) as slow:
+        files.write_json(f"{slow.folder}/1", {**slow.holder, "expires": 0})
+        with leased(root, 60) as fast:
+            with pytest.raises(LockedError, match="lost its lease"):
+                slow.confirm()
+            fast.confirm()

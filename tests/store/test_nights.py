@@ -1,0 +1,52 @@
+import itertools
+from contextlib import suppress
+
+import pytest
+
+from pipelines.store import files
+from pipelines.store.lease import leased
+from pipelines.store.nights import Nights
+
+
+class Killed(BaseException):
+    pass
+
+
+def publish(nights, date, content):
+    for name in ("snapshot/table/part", "snapshot/summary.json", "state/part"):
+        files.write_json(f"{nights.work(content)}/{name}", content)
+    with leased(nights.out, 60) as lease:
+        nights.publish(lease, date=date, fingerprint=content, keep=1)
+
+
+@pytest.mark.parametrize("date", ["2025-01-01", "2025-01-02"])
+def test_a_commit_killed_at_any_step_is_all_or_nothing(root, date, monkeypatch):
+    for last in itertools.count():
+        nights, steps = Nights(f"{root}/{last}"), itertools.count()
+        publish(nights, "2025-01-01", "old")
+
+        def mortal(function, last=last, steps=steps):
+            def step(*args):
+                if next(steps) >= last:
+                    raise Killed
+                return function(*args)
+
+            return step
+
+        with monkeypatch.context() as patch, suppress(Killed):
+            for name in ("remove", "rename", "link"):
+                patch.setattr(files, name, mortal(getattr(files, name)))
+            publish(nights, date, "new")
+            break
+
+        # Only while its own night is replaced is there no LATEST.
+        if files.exists(latest := f"{nights.out}/LATEST") or date != "2025-01-01":
+            night = files.read_bytes(latest).decode().strip()
+            assert files.read_json(f"{nights.out}/{night}/table/part") == nights.summary(night[3:])
+        with leased(nights.out, 60) as lease:
+            nights.settle(lease)
+        [night] = nights.dates()
+        assert files.read_bytes(latest).decode() == f"dt={night}\n"
+        assert files.read_json(f"{nights.state}/part") == nights.summary(night)
+    assert last > 5
+    assert (nights.dates(), nights.summary(date)) == ([date], "new")
