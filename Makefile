@@ -8,7 +8,7 @@ PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 -
 INSTALLED := $(VENV)/.installed
 FETCHED := $(VENV)/.fetched
 
-.PHONY: demo test test-faults lint
+.PHONY: demo test test-faults test-install lint
 
 demo: $(FETCHED)
 	$(BIN)/whybeam demo
@@ -18,6 +18,9 @@ test: $(FETCHED)
 
 test-faults: $(FETCHED)
 	$(PYTEST) -m faults
+
+test-install: $(FETCHED)
+	PYTHON=$(abspath $(BIN))/python tests/install.sh
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -34,6 +34,13 @@ class JobOptions:
     overwrite: bool = option("replace output made from other input or settings", False)
     runner: Runner = Runner()
 
+    @property
+    def reads(self) -> list[str]:
+        """The paths that the job's workers read."""
+        names = ("data", "model", "pairs", "items", "item_phrases", "explanations")
+        given = [*getattr(self, "input", ()), *(getattr(self, name, None) for name in names)]
+        return list(filter(None, given))
+
 
 @dataclass(frozen=True, kw_only=True)
 class RecipeOptions:

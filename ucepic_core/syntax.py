@@ -14,7 +14,7 @@ _SLIPS = re.compile(
     | \band\b(?:(?!\bwith\b|\bis\b|\bare\b|,).)*\band\b     # hops and malt and yeast
     | \b(?:is|are)\ (?:notes|hints|lots)\b  # the aroma is notes of
     | \b(?:a|the)\ (?:hints?|notes?|touch)\b(?!\ of\b)      # a touch with
-    | ^the\ (?:(?!\b(?:is|are|has|with|of)\b).)*\ and\ (?:the\ )?(?:[\w-]+\ ){1,3}is\b  # x and y is
+    | ^the(?:ir)?\ (?:(?!\b(?:is|are|has|with|of)\b).)*\ and\ (?:the\ )?(?:[\w-]+\ ){1,3}is\b
     | \bis\ (?:a|the)\ (?:hint|note|touch)\b  # it is a touch of
     | ^(?:it|this)\ is\ an?\ (?:(?!\bwith\b|\bof\b).)*\ and\b  # this is a stout and coffee
     | ^(?:it|this)\ is\ (?:in|on|at|to|for|from|by|as|with|up|along)\b
@@ -22,6 +22,9 @@ _SLIPS = re.compile(
     | \ban?\ (?:good|great|nice)\ (?:for|with|of|to)\b       # a good for
     | ^(?:drank|ate|got|bought|went|came|took)\b  # a story that the parser takes for an order
     | \ [,.!]
+    | \b(\w+)\ \1\b                         # the is is
+    | \b(?:has|have)\ (?:for|with|of|at)\b
+    | \b(?:has|have)\ .*\ and\ (?:get|try)\b
     | \bthere\ is\ (?:\w+\ )?\w+[^su]s\b    # there is hops
     | \b(?:a|an|the|and|with|of|some|is|has)[,.]
     """,

@@ -80,11 +80,19 @@ def backfill(options: BackfillOptions) -> dict[str, Any]:
             explanations=generate.table,
         )
 
-        with pipeline(options.runner, options.out) as p:
+        with pipeline(options.runner, options.out, options.reads) as p:
             planned = p | Start() | catalog | plan | found
             if not options.plan:
                 planned | Then(night.check_plan) | generate | Then(night.publish)
-        return night.plan() if options.plan else nights.summary(options.date) or {}
+        if options.plan:
+            return night.plan()
+        if (summary := nights.summary(options.date)) and summary[
+            "fingerprint"
+        ] == night.fingerprint:
+            return summary
+        # A Flex Template's launcher only builds the graph, which runs once the launcher has gone.
+        lease.leave()
+        return {"status": "submitted", "date": options.date}
 
 
 def _published(

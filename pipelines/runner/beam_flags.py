@@ -11,6 +11,12 @@ from pipelines.config import did_you_mean
 from pipelines.errors import UsageError
 
 
+class InferenceOptions(PipelineOptions):
+    @classmethod
+    def _add_argparse_args(cls, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("--inference_accelerator", help="a resource hint for inference alone")
+
+
 class _Parser(_BeamArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"Beam's {message}.")

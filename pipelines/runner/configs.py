@@ -1,6 +1,7 @@
 """From a runner config and Beam's flags to a pipeline that is ready for its steps."""
 
 import os
+from collections.abc import Iterable
 from importlib.resources import files as package_files
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 from pipelines.config import did_you_mean, read_config
 from pipelines.errors import UsageError
 from pipelines.options import Runner
-from pipelines.runner import beam_flags
+from pipelines.runner import beam_flags, dataflow
 from pipelines.runner.processes import WorkerProcesses
 from pipelines.store import files
 
@@ -19,7 +20,8 @@ from pipelines.store import files
 _LOCAL = {"direct", "switchingdirect", "fnapi"}
 
 
-def new_pipeline(runner: Runner) -> beam.Pipeline:
+def new_pipeline(runner: Runner, paths: Iterable[str] = ()) -> beam.Pipeline:
+    """`paths` are those that the workers will read or write."""
     path = _find(runner.runner_config)
     config = read_config(path)
     configured_workers = config.pop("workers", None)
@@ -34,6 +36,8 @@ def new_pipeline(runner: Runner) -> beam.Pipeline:
             "DaskRunner silently runs only the last branch of a pipeline. "
             "Use DirectRunner, PortableRunner or DataflowRunner."
         )
+    if kind == "dataflow":
+        dataflow.check(options, paths)
     if kind not in _LOCAL:
         try:
             return beam.Pipeline(options=options)

@@ -1,7 +1,7 @@
 """Building a pipeline, running it, and reporting how it ended."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 
 import apache_beam as beam
@@ -19,12 +19,12 @@ from pipelines.transforms.tables import Publish
 
 
 @contextmanager
-def pipeline(runner: Runner, out: str) -> Iterator[beam.Pipeline]:
+def pipeline(runner: Runner, out: str, reads: Iterable[str] = ()) -> Iterator[beam.Pipeline]:
     """Gives an empty pipeline, and runs it to its end when the block is left.
 
     What a step raises is raised here. `out` is the folder that the job writes.
     """
-    graph = new_pipeline(runner)
+    graph = new_pipeline(runner, [out, *reads])
     yield graph
     drafts = _Drafts()
     graph.visit(drafts)

@@ -17,6 +17,8 @@ from typing import Any
 from pipelines.errors import LockedError
 from pipelines.store import files
 
+_ELSEWHERE = "a remote runner"
+
 
 @dataclass(frozen=True)
 class Lease:
@@ -33,6 +35,11 @@ class Lease:
                 f"This run has lost its lease in {self.folder} to another, and publishes nothing. "
                 "If it was only slow, raise --lease-seconds."
             )
+
+    def leave(self) -> None:
+        """Leaves it to run out, for a job that goes on elsewhere after this process has ended."""
+        self.holder["host"] = _ELSEWHERE
+        self.confirm()
 
     def _write(self, expires: float) -> None:
         files.write_json(self._path, {**self.holder, "expires": expires})
@@ -63,7 +70,8 @@ def leased(out: str, seconds: float) -> Iterator[Lease]:
         done.set()
         renewer.join()
         with suppress(OSError):  # Then it runs out.
-            lease._write(0)
+            if lease.holder["host"] != _ELSEWHERE:
+                lease._write(0)
 
 
 def _acquire(folder: str, seconds: float) -> Lease:

@@ -1,6 +1,7 @@
 """Running a model so that one bad row costs that row, and too large a batch costs nothing."""
 
 import logging
+import threading
 from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
 
@@ -29,12 +30,16 @@ class Guarded:
 
     def __init__(self, inference: Inference) -> None:
         self._inference, self._model, self._batch_tokens = inference, None, 0
+        # A worker's threads share it, and take turns on its GPU.
+        self._turn = threading.Lock()
 
     def run(self, rows: Sequence[Row]) -> tuple[list[Row], Tally]:
-        if self._model is None:
-            self._model, self._batch_tokens = self._inference.load()
         tally, failures = Tally(), list[Exception]()
-        written = self._isolating(rows, tally, failures)
+        with self._turn:
+            if self._model is None:
+                self._model, self._batch_tokens = self._inference.load()
+                log.info("Loaded the model, for batches of %d tokens", self._batch_tokens)
+            written = self._isolating(rows, tally, failures)
         if len(failures) == len(rows) > 1:
             raise failures[0]
         return written, tally

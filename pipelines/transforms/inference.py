@@ -36,11 +36,15 @@ class Infer(beam.PTransform):
 
     def expand(self, signal: beam.PCollection) -> beam.PCollection:
         parts = partial(_slices, self.input, self.min_rows)
+        run = RunInference(_Handler(self.inference))
+        flags = signal.pipeline.options.get_all_options()
+        if accelerator := flags.get("inference_accelerator"):
+            run = run.with_resource_hints(accelerator=accelerator)
         return (
             signal
             | PendingParts(self.output, parts)
             | "Read" >> beam.Map(_read, self.input)
-            | "Run" >> RunInference(_Handler(self.inference))
+            | "Run" >> run
             | "Write" >> beam.Map(_write, self.output)
             | Publish(self.output, parts)
         )

@@ -38,5 +38,5 @@ class Job(beam.PTransform):
         if self.finished:
             self.space.clean()
             return
-        with pipeline(self.options.runner, self.options.out) as p:
+        with pipeline(self.options.runner, self.options.out, self.options.reads) as p:
             p | Start() | self

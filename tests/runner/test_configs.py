@@ -46,3 +46,23 @@ def test_workers_default_to_beams_flag_and_then_to_the_cores():
 def test_a_mistake_is_named(runner, message):
     with pytest.raises(UsageError, match=message):
         new_pipeline(runner)
+
+
+CLOUD = ["--project=p", "--region=r", "--temp_location=gs://b/t", "--sdk_container_image=i"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "path", "message"),
+    [
+        *(
+            (CLOUD[:n] + CLOUD[n + 1 :], "gs://b/o", f"needs {CLOUD[n][:7]}[^,]*$")
+            for n in range(4)
+        ),
+        (CLOUD, "out/night", "cannot reach out/night"),
+        ([*CLOUD, "--dataflow_service_options=worker_accelerator=x"], "gs://b/o", "takes one"),
+    ],
+)
+def test_what_dataflow_lacks_is_named_before_a_pipeline_exists(flags, path, message, monkeypatch):
+    monkeypatch.setattr("apache_beam.Pipeline", None)
+    with pytest.raises(UsageError, match=message):
+        new_pipeline(Runner(runner_config="dataflow-gpu", beam_args=flags), [path])

@@ -50,6 +50,13 @@ def test_a_dead_process_of_this_host_keeps_nobody_waiting(root):
         assert lease.number == 8
 
 
+def test_a_lease_can_be_left_to_a_job_that_runs_elsewhere(root):
+    with leased(root, 60) as lease:
+        lease.leave()
+    with pytest.raises(LockedError, match="remote runner"), leased(root, 60):
+        pass
+
+
 def test_a_holder_learns_that_it_was_overtaken(root):
     with leased(root, 60) as slow:
         files.write_json(f"{slow.folder}/1", {**slow.holder, "expires": 0})

@@ -1,0 +1,70 @@
+"""Other runners and `gs://`, with no network. The scenarios are in tests/runner/cloud.py."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from tests.runner.cloud import ROOT, free_port
+
+pytestmark = pytest.mark.faults
+
+ISOLATED = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+
+
+@pytest.fixture
+def scenario(tmp_path):
+    # Without all of these, one of Google's clients would look for a metadata server.
+    account = {"type": "authorized_user", "token": "none", "expiry": "2999-01-01T00:00:00Z"}
+    account |= dict.fromkeys(["client_id", "client_secret", "refresh_token"], "none")
+    (tmp_path / "account.json").write_text(json.dumps(account))
+    offline = {
+        "STORAGE_EMULATOR_HOST": f"http://localhost:{free_port()}",
+        "NO_GCE_CHECK": "true",
+        "GCSFS_EXPERIMENTAL_ZB_HNS_SUPPORT": "false",
+        "FSSPEC_GS_TOKEN": "anon",
+        "GOOGLE_CLOUD_PROJECT": "p",
+        "GOOGLE_APPLICATION_CREDENTIALS": str(tmp_path / "account.json"),
+        "HF_HUB_OFFLINE": "1",
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+    }
+    allowed = shutil.which("unshare") and not subprocess.run([*ISOLATED, "true"]).returncode
+
+    def run(name, *args):
+        command = [sys.executable, "-m", "tests.runner.cloud", name, tmp_path / "found.json", *args]
+        subprocess.run(
+            (ISOLATED if allowed else []) + command,
+            cwd=ROOT,
+            env=os.environ | offline,
+            check=True,
+            timeout=600,
+        )
+        return json.loads((tmp_path / "found.json").read_text())
+
+    return run
+
+
+def test_the_backfill_runs_on_a_portable_runner_and_a_bucket(scenario, nightly, tmp_path):
+    inputs = tmp_path / "inputs"
+    inputs.mkdir()
+    replace(nightly, folder=inputs).options(1)
+    found = scenario("portable", nightly.model, inputs)
+    assert sorted(found["rows"], key=repr) == nightly.rows(1)
+    assert found["generated"] == [len(found["rows"]), 0]
+    assert found["names"] == ["LATEST", "_lease", "_state", "dt=2025-01-02"]
+    assert not found["preconditions"], "The emulator enforces them now: say so in the docs."
+
+
+def test_every_job_builds_for_dataflow_and_only_inference_asks_for_a_gpu(scenario, world):
+    found = scenario("dataflow", world.out, world.options.backbone, world.options.encoder)
+    asking = {job: steps for job, steps in found["accelerated"].items() if steps}
+    assert (len(found["accelerated"]), set(asking)) == (7, {"explain", "gef explain", "backfill"})
+    assert all("/Run" in step for steps in asking.values() for step in steps)
+    assert found["template's exit code"] == 0
+    packaged = ["gef_core/model.py", "ucepic_core/model.py", "pipelines/report/page.html"]
+    assert {*packaged, "runner_configs/dataflow.yaml"} <= set(found["package"])

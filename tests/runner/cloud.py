@@ -1,0 +1,191 @@
+"""Scenarios against a Cloud Storage emulator. `test_cloud.py` runs each in a process of its own,
+which where the system allows it has a network of its own, with nothing but loopback.
+"""
+
+import json
+import os
+import runpy
+import socket
+import subprocess
+import sys
+import tarfile
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import apache_beam as beam
+from apache_beam.portability.api import beam_runner_api_pb2
+
+from pipelines import api
+from pipelines.sample import composed
+from pipelines.store import files
+
+ROOT = Path(__file__).parents[2]
+
+
+def serve(stack, module, *args, port):
+    process = subprocess.Popen(
+        [sys.executable, "-m", module, *args], stderr=subprocess.DEVNULL, start_new_session=True
+    )
+    stack.callback(os.killpg, process.pid, 9)
+    while process.poll() is None:
+        with suppress(OSError), socket.create_connection(("localhost", port)):
+            return
+        time.sleep(0.1)
+    raise RuntimeError(f"{module} did not start")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def upload(source, target):
+    for file in Path(source).rglob("*"):
+        if file.is_file():
+            files.link(str(file), f"{target}/{file.relative_to(source)}")
+
+
+def portable(stack, model, folder):
+    """Two nights, on a separate job service and worker pool, with every path in the bucket."""
+    service, pool, runners = free_port(), free_port(), "apache_beam.runners"
+    serve(stack, f"{runners}.portability.local_job_service_main", f"--port={service}", port=service)
+    serve(stack, f"{runners}.worker.worker_pool_main", f"--service_port={pool}", port=pool)
+    upload(model, "gs://bucket/model")
+    upload(folder, "gs://bucket/in")
+    ends = [f"--job_endpoint=localhost:{service}", f"--environment_config=localhost:{pool}"]
+    summaries = [
+        api.backfill(
+            api.BackfillOptions(
+                input=["gs://bucket/in/reviews.jsonl"],
+                pairs="gs://bucket/in/pairs.jsonl",
+                model="gs://bucket/model",
+                out="gs://bucket/out",
+                date=date,
+                keep=1,
+                max_fallback=1,
+                set={"candidates": "1", "plans": "1"},
+                runner=api.Runner(runner_config="portable", beam_args=ends),
+            )
+        )
+        for date in ("2025-01-01", "2025-01-02")
+    ]
+    latest = files.read_bytes("gs://bucket/out/LATEST").decode().strip()
+    enforced = False
+    try:
+        files.create_once("gs://bucket/out/LATEST", b"again")
+    except FileExistsError:
+        enforced = True
+    return {
+        "generated": [summary["generate"] for summary in summaries],
+        "names": files.names("gs://bucket/out"),
+        "rows": list(api.Table.open(f"gs://bucket/out/{latest}/explanations").rows()),
+        "preconditions": enforced,
+    }
+
+
+def dataflow(stack, run_folder, backbone, encoder):
+    """Every job's graph, built and never sent: the steps that ask for a GPU, and the package."""
+    upload(run_folder, data := "gs://bucket/run")
+    model = f"{data}/model"
+    files.link(
+        str(Path(run_folder).parent / "reviews.jsonl"), reviews := "gs://bucket/reviews.jsonl"
+    )
+    flights = "".join(json.dumps(row) + "\n" for row in composed.flights(60))
+    files.write_bytes(rated := "gs://bucket/flights.jsonl", flights.encode())
+    local = {"out": "gs://bucket/gef", "runner": api.Runner(workers=1)}
+    api.gef_prepare(api.GefPrepareOptions(input=[rated], **local))
+    tiny = {
+        "encoder": "cnn",
+        "train_tokens": 1,
+        "set": {"hidden_size": "2", "classifier_epochs": "1"},
+    }
+    gef = api.gef_train(api.GefTrainOptions(data=local["out"], out="gs://bucket/gef-model", **tiny))
+
+    found, run = {"accelerated": {}}, beam.Pipeline.run
+
+    def recorded(pipeline, *args, **kwargs):
+        result = run(pipeline, *args, **kwargs)
+        graph = result.job.proto_pipeline.components
+        hinted = {
+            k
+            for k, env in graph.environments.items()
+            if "beam:resources:accelerator:v1" in env.resource_hints
+        }
+        steps = graph.transforms.values()
+        found["accelerated"][name] = [s.unique_name for s in steps if s.environment_id in hinted]
+        for artifact in (a for env in graph.environments.values() for a in env.dependencies):
+            path = beam_runner_api_pb2.ArtifactFilePayload.FromString(artifact.type_payload).path
+            if path.endswith(".tar.gz"):
+                with tarfile.open(path) as package:
+                    found["package"] = [member.partition("/")[2] for member in package.getnames()]
+        return result
+
+    beam.Pipeline.run = recorded
+    flags = [
+        "--project=my-project",
+        "--region=r",
+        "--temp_location=gs://bucket/tmp",
+        "--dry_run=True",
+    ]
+    flags += ["--sdk_container_image=image", "--no_auth"]
+    shared = {
+        "out": "gs://bucket/new",
+        "runner": api.Runner(runner_config="dataflow-gpu", beam_args=flags),
+    }
+    jobs = {
+        "prepare": api.Prepare(
+            api.PrepareOptions(input=[reviews], backbone=backbone, encoder=encoder, **shared)
+        ),
+        "shards": api.Shards(api.ShardsOptions(input=[reviews], backbone=backbone, **shared)),
+        "explain": api.Explain(api.ExplainOptions(data=data, model=model, **shared)),
+        "score": api.Score(
+            api.ScoreOptions(
+                data=data, explanations=f"{data}/explanations", bertscore_model="none", **shared
+            )
+        ),
+        "gef prepare": api.GefPrepare(api.GefPrepareOptions(input=[rated], **shared)),
+        "gef explain": api.GefExplain(
+            api.GefExplainOptions(input=[rated], model=gef.path, **shared)
+        ),
+    }
+    for name in jobs:
+        jobs[name].run()
+
+    name, template = "backfill", ROOT / "runner_configs" / "image"
+    given = {"input": reviews, "items": reviews, "model": model, "out": "gs://bucket/nights"}
+    given |= {"date": "2025-01-01", "runner-config": "dataflow-gpu", "sdk_container_image": "image"}
+    parameters = json.loads((template / "metadata.json").read_text())["parameters"]
+    assert (
+        {p["name"] for p in parameters if not p["isOptional"]}
+        <= given.keys()
+        <= {p["name"] for p in parameters}
+    )
+    sys.argv = [
+        "",
+        *flags,
+        f"--setup_file={ROOT / 'setup.py'}",
+        *(f"--{k}={v}" for k, v in given.items()),
+    ]
+    try:
+        runpy.run_path(str(template / "backfill.py"), run_name="__main__")
+    except SystemExit as stop:
+        found["template's exit code"] = stop.code
+    return found
+
+
+if __name__ == "__main__":
+    scenario, result, *args = sys.argv[1:]
+    with ExitStack() as stack:
+        port = int(os.environ["STORAGE_EMULATOR_HOST"].rpartition(":")[2])
+        start = [
+            "start",
+            "--host=localhost",
+            f"--port={port}",
+            "--default-bucket=bucket",
+            "-q",
+            "-M",
+        ]
+        serve(stack, "gcp_storage_emulator", *start, port=port)
+        found = {"portable": portable, "dataflow": dataflow}[scenario](stack, *args)
+    Path(result).write_text(json.dumps(found))
