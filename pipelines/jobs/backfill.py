@@ -4,6 +4,8 @@ import logging
 from dataclasses import replace
 from typing import Any
 
+import apache_beam as beam
+
 from pipelines.errors import UsageError
 from pipelines.jobs.night import Night
 from pipelines.jobs.options import BackfillOptions
@@ -13,7 +15,7 @@ from pipelines.sources import open_source
 from pipelines.store import files
 from pipelines.store.fingerprint import differences, fingerprint
 from pipelines.store.lease import leased
-from pipelines.store.nights import Nights
+from pipelines.store.nights import SUMMARY, Nights
 from pipelines.store.table import Table, is_table
 from pipelines.store.workspace import Workspace
 from pipelines.transforms.carrying import FindNew, GenerateNew
@@ -22,6 +24,8 @@ from pipelines.transforms.pairs import AllItems, GivenItems, GivenPairs
 from pipelines.transforms.tables import Start, Then
 
 log = logging.getLogger("whybeam")
+
+_TABLES = ("explanations", "rejects/explain", "rejects/reviews")
 
 
 def backfill(options: BackfillOptions) -> dict[str, Any]:
@@ -41,8 +45,7 @@ def backfill(options: BackfillOptions) -> dict[str, Any]:
         nights.settle(lease)
         if summary := _published(nights, options, settings):
             if not options.plan:
-                nights.prune(lease, options.keep, sparing=options.date)
-                nights.clean()
+                nights.tidy(lease, options.keep, sparing=options.date)
             return summary | {"status": "already_published"}
 
         space = Workspace(nights.work(fingerprint(settings)), "backfill", overwrite=True)
@@ -83,13 +86,13 @@ def backfill(options: BackfillOptions) -> dict[str, Any]:
         with pipeline(options.runner, options.out, options.reads) as p:
             planned = p | Start() | catalog | plan | found
             if not options.plan:
-                planned | Then(night.check_plan) | generate | Then(night.publish)
+                written = planned | Then(night.check_plan) | generate
+                # Unfused, so that a retry of publishing does not rebuild what it has moved.
+                written | beam.Reshuffle() | Then(night.publish)
         if options.plan:
             return night.plan()
-        if (summary := nights.summary(options.date)) and summary[
-            "fingerprint"
-        ] == night.fingerprint:
-            return summary
+        if nights.holds(options.date, night.fingerprint):
+            return nights.summary(options.date) or {}
         # A Flex Template's launcher only builds the graph, which runs once the launcher has gone.
         lease.leave()
         return {"status": "submitted", "date": options.date}
@@ -100,25 +103,35 @@ def _published(
 ) -> dict[str, Any] | None:
     """The summary of this very night. Another of the same date is refused, unless overwritten."""
     summary = nights.summary(options.date)
-    if summary is None or summary["fingerprint"] == fingerprint(settings):
+    snapshot = nights.snapshot(options.date)
+    if summary is None:
+        return None
+    tables = [_whole(files.join(snapshot, name)) for name in _TABLES]
+    if not all(tables):
+        if not options.plan:  # It no longer counts as published, and so is made again.
+            files.remove(files.join(snapshot, SUMMARY))
+        return None
+    if summary["fingerprint"] == fingerprint(settings):
         return summary
     if options.overwrite or options.plan:
         return None
-    old = Table.open(files.join(nights.snapshot(options.date), "explanations")).manifest.settings
+    old = Table.open(files.join(snapshot, _TABLES[0])).manifest.settings
     raise UsageError(
-        f"{nights.snapshot(options.date)} was made from other input or settings: "
+        f"{snapshot} was made from other input or settings: "
         f"{'; '.join(differences(old, settings))}. Pass --overwrite to replace it."
     )
 
 
 def _carried(nights: Nights, name: str) -> Table | None:
     """What is carried only saves work, so the night goes on without a table that is damaged."""
-    if not is_table(path := files.join(nights.state, name)):
-        return None
+    return _whole(path) if is_table(path := files.join(nights.state, name)) else None
+
+
+def _whole(path: str) -> Table | None:
     try:
         table = Table.open(path)
         table.check()
-    except UsageError as error:
-        log.warning("backfill: nothing is carried over from %s. %s", path, error)
+    except UsageError:
+        log.warning("backfill: %s is damaged, so its work is done again", path)
         return None
     return table

@@ -58,10 +58,19 @@ class Night:
 
     def publish(self) -> None:
         """A runner may call it again after it has done some or all of its work."""
+        self.lease.confirm()
         self.nights.settle(self.lease)
-        date = self.options.date
-        if (self.nights.summary(date) or {}).get("fingerprint") == self.fingerprint:
-            return
+        if not self.nights.holds(self.options.date, self.fingerprint):
+            self._stage()
+            self.nights.publish(
+                self.lease,
+                date=self.options.date,
+                fingerprint=self.fingerprint,
+                keep=self.options.keep,
+            )
+        self.lease.release()  # The launcher may be long gone.
+
+    def _stage(self) -> None:
         table = self.explanations.table()
         self._check(table.manifest.counts)
         staged = files.join(self.nights.work(self.fingerprint), "snapshot")
@@ -75,9 +84,6 @@ class Night:
         )
         outcome = {"status": "published", "explanations": asdict(table.manifest.counts)}
         files.write_json(files.join(staged, SUMMARY), self.plan() | outcome)
-        self.nights.publish(
-            self.lease, date=date, fingerprint=self.fingerprint, keep=self.options.keep
-        )
 
     def _check(self, counts: Counts) -> None:
         rejected = sum(counts.rejected.values())

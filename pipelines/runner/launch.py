@@ -31,7 +31,13 @@ def pipeline(runner: Runner, out: str, reads: Iterable[str] = ()) -> Iterator[be
     local = isinstance(graph.runner, FnApiRunner)
     try:
         with _beam_silenced() if local else nullcontext(), watch(drafts.found):
-            graph.run().wait_until_finish()
+            result = graph.run()
+            try:
+                result.wait_until_finish()
+            except KeyboardInterrupt:
+                if not local:  # Else it would go on writing beside the rerun.
+                    result.cancel()
+                raise
         return
     except WorkerDiedError as error:
         failure: BaseException = WhybeamError(

@@ -100,6 +100,9 @@ class Draft:
         if not self.finished:
             self._refuse_other_table()
             self._commit({part: self._receipt(part) for part in parts} or self._empty())
+        elif self.max_reject_rate is not None:  # The limit may be lower than when it was written.
+            counts = self.table().manifest.counts
+            check_reject_rate(self.path, counts, self.max_reject_rate, self._rejected())
         files.remove(files.join(self.path, STAGING))
 
     def _commit(self, receipts: Mapping[str, Receipt]) -> None:
@@ -108,11 +111,7 @@ class Draft:
         for upstream in self.carry:
             theirs = upstream.table().manifest.counts
             counts += replace(theirs, read=theirs.dropped, kept=0)
-            if theirs.rejected:
-                table = Table.open(upstream._rejects_path)
-                rejects += [
-                    Source(table.part_path(n), table.manifest.parts[n]) for n in table.parts
-                ]
+            rejects += upstream._rejected()
         rejects += [
             Source(self.staging.file(receipt.rejects), receipt.rejects)
             for receipt in receipts.values()
@@ -132,6 +131,12 @@ class Draft:
             counts=counts,
             buckets=self.buckets,
         )
+
+    def _rejected(self) -> list[Source]:
+        if not self.table().manifest.counts.rejected:
+            return []
+        table = Table.open(self._rejects_path)
+        return [Source(table.part_path(name), table.manifest.parts[name]) for name in table.parts]
 
     def _commit_rejects(self, sources: list[Source]) -> None:
         if not sources and not self.rejects:

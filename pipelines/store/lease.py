@@ -36,6 +36,9 @@ class Lease:
                 "If it was only slow, raise --lease-seconds."
             )
 
+    def release(self) -> None:
+        self._write(0)
+
     def leave(self) -> None:
         """Leaves it to run out, for a job that goes on elsewhere after this process has ended."""
         self.holder["host"] = _ELSEWHERE
@@ -71,7 +74,7 @@ def leased(out: str, seconds: float) -> Iterator[Lease]:
         renewer.join()
         with suppress(OSError):  # Then it runs out.
             if lease.holder["host"] != _ELSEWHERE:
-                lease._write(0)
+                lease.release()
 
 
 def _acquire(folder: str, seconds: float) -> Lease:

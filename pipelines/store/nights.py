@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from pipelines.errors import UsageError
 from pipelines.store import files
 from pipelines.store.lease import Lease
 from pipelines.store.manifest import MANIFEST
@@ -38,12 +39,21 @@ class Nights:
 
     def summary(self, date: str) -> dict[str, Any] | None:
         path = files.join(self.snapshot(date), SUMMARY)
-        return files.read_json(path) if files.exists(path) else None
+        try:
+            return files.read_json(path)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except ValueError:
+            raise UsageError(f"{path} is damaged. Remove that night's folder.") from None
+
+    def holds(self, date: str, fingerprint: str) -> bool:
+        return (self.summary(date) or {}).get("fingerprint") == fingerprint
 
     def publish(self, lease: Lease, *, date: str, fingerprint: str, keep: int | None) -> None:
         lease.confirm()
+        # An earlier date's input could bring back reviews that have since been deleted.
         newest = date >= max(self.dates(), default=date)
-        decided = {"date": date, "fingerprint": fingerprint, "keep": keep, "newest": newest}
+        decided = {"date": date, "fingerprint": fingerprint, "keep": keep, "carry_state": newest}
         files.write_json(self._path("_commit.json"), decided)
         self.settle(lease)
 
@@ -53,29 +63,43 @@ class Nights:
             return
         commit = files.read_json(path)
         date, work = commit["date"], self.work(commit["fingerprint"])
-        if files.exists(staged := files.join(work, "snapshot")):
+        staged = files.join(work, "snapshot")
+        if not self.holds(date, commit["fingerprint"]) and files.exists(
+            files.join(staged, SUMMARY)
+        ):
             lease.confirm()
             if self._latest() == f"dt={date}":
                 files.remove(self._path("LATEST"))
             self._replace(self.snapshot(date), staged)
+        if commit["carry_state"]:
+            self.point(lease)
+            if files.exists(state := files.join(work, "state")):
+                self._replace(self.state, state)
+            # From here on `_work` may be half gone, and nothing more is taken from it.
+            files.write_json(path, commit | {"carry_state": False})
+        self.tidy(lease, commit["keep"], sparing=date)
         lease.confirm()
-        files.write_bytes(self._path("LATEST"), f"dt={max(self.dates())}\n".encode())
-        # An earlier date's input could bring back reviews that have since been deleted.
-        if commit["newest"] and files.exists(state := files.join(work, "state")):
-            self._replace(self.state, state)
-        self.prune(lease, commit["keep"], sparing=date)
         files.remove(path)
-        self.clean()
 
-    def prune(self, lease: Lease, keep: int | None, *, sparing: str) -> None:
+    def point(self, lease: Lease) -> None:
+        lease.confirm()
+        if dates := self.dates():
+            files.write_bytes(self._path("LATEST"), f"dt={dates[-1]}\n".encode())
+
+    def tidy(self, lease: Lease, keep: int | None, *, sparing: str) -> None:
+        """Leaves LATEST right, no more nights than are wanted, and no work."""
+        self.point(lease)
         kept = self.dates()[-keep:] if keep else None
         for night in filter(None, map(_NIGHT.fullmatch, files.names(self.out))):
             if kept and night[1] < kept[0] and night[1] != sparing:
                 lease.confirm()
                 self._discard(self.snapshot(night[1]))
-
-    def clean(self) -> None:
-        files.remove(self._path("_work"))
+        lease.confirm()
+        # Manifests go first, so that what a kill leaves is made again and not taken for whole.
+        work = self._path("_work")
+        for name in filter(lambda name: any(_vouches(name)), files.below(work)):
+            files.remove(files.join(work, name))
+        files.remove(work)
 
     def _replace(self, target: str, source: str) -> None:
         self._discard(target)
@@ -105,4 +129,4 @@ class Nights:
 
 
 def _vouches(name: str) -> tuple[bool, bool]:
-    return name == SUMMARY, name.endswith(MANIFEST)
+    return name.endswith(SUMMARY), name.endswith(MANIFEST)

@@ -154,6 +154,10 @@ class _Recorded:
 
     generation: Generation
 
+    @property
+    def probe(self) -> Row:
+        return self.generation.probe
+
     def load(self) -> tuple[Any, int]:
         return self.generation.load()
 

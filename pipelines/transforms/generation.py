@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from pipelines.options import Precision
@@ -12,6 +12,7 @@ from pipelines.transforms.parser import parser
 from pipelines.transforms.planning import rejected
 from pipelines.transforms.splitting import Row
 from ucepic_core.explanation import Explanation
+from ucepic_core.planning import Plan
 from ucepic_core.recipe import Recipe
 from ucepic_core.requests import Request, Rules, Unmeetable
 
@@ -26,6 +27,11 @@ class Generation:
     fallback: Literal["retrieved", "template", "none"]
     precision: Precision
     batch_tokens: int | None
+
+    @property
+    def probe(self) -> Row:
+        request = Request(user_phrases=[], plans=[Plan(phrases=("style",))], seed=0)
+        return {"request": json.dumps(asdict(request))}
 
     def load(self) -> tuple[Any, int]:
         from pipelines.training.devices import best_device, inference_dtype

@@ -12,11 +12,12 @@ from pipelines.transforms.splitting import Row
 
 log = logging.getLogger("whybeam")
 
-# Past so many failures in one part the fault is not the rows', and the job should stop.
-_MAX_FAILURES = 8
-
 
 class Inference(Protocol):
+    @property
+    def probe(self) -> Row:
+        """A row that any working model can take."""
+
     def load(self) -> tuple[Any, int]:
         """The model, and the tokens of a batch. Called once on each worker that gets any rows."""
 
@@ -34,26 +35,23 @@ class Guarded:
         self._turn = threading.Lock()
 
     def run(self, rows: Sequence[Row]) -> tuple[list[Row], Tally]:
-        tally, failures = Tally(), list[Exception]()
+        tally = Tally()
         with self._turn:
             if self._model is None:
                 self._model, self._batch_tokens = self._inference.load()
                 log.info("Loaded the model, for batches of %d tokens", self._batch_tokens)
-            written = self._isolating(rows, tally, failures)
-        if len(failures) == len(rows) > 1:
-            raise failures[0]
-        return written, tally
+            return self._isolating(rows, tally), tally
 
-    def _isolating(self, rows: Sequence[Row], tally: Tally, failures: list[Exception]) -> list[Row]:
+    def _isolating(self, rows: Sequence[Row], tally: Tally) -> list[Row]:
         try:
             written, own = self._fitting(rows)
         except Exception as error:
-            if isinstance(error, OSError | MemoryError) or len(failures) == _MAX_FAILURES:
+            if isinstance(error, OSError | MemoryError):
                 raise
             if len(rows) > 1:
                 halves = rows[: len(rows) // 2], rows[len(rows) // 2 :]
-                return [row for half in halves for row in self._isolating(half, tally, failures)]
-            failures.append(error)
+                return [row for half in halves for row in self._isolating(half, tally)]
+            self._fitting([self._inference.probe])  # If it fails too, the row is not to blame.
             origin = {
                 name: rows[0].get(name) for name in ("user_id", "item_id", "source", "position")
             }

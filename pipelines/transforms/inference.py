@@ -36,7 +36,7 @@ class Infer(beam.PTransform):
 
     def expand(self, signal: beam.PCollection) -> beam.PCollection:
         parts = partial(_slices, self.input, self.min_rows)
-        run = RunInference(_Handler(self.inference))
+        run: beam.PTransform = RunInference(_Handler(self.inference))
         flags = signal.pipeline.options.get_all_options()
         if accelerator := flags.get("inference_accelerator"):
             run = run.with_resource_hints(accelerator=accelerator)

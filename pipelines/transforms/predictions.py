@@ -18,6 +18,10 @@ class Prediction:
     precision: Precision
     comment_tokens: int | None
 
+    @property
+    def probe(self) -> Row:
+        return {"text": "Fine.", "rating": None, self.model.config["form"]: None}
+
     def load(self) -> tuple[Any, int]:
         from pipelines.training.devices import best_device, inference_dtype
 

@@ -143,6 +143,20 @@ def test_damaged_state_costs_only_work(nightly):
     assert nightly.rows(2) == nightly.rows(1)
 
 
+def test_a_damaged_snapshot_is_made_again(nightly, no_model):
+    rows = nightly.rows(1)
+    next(Path(nightly.out, nightly.latest, "explanations").glob("*.parquet")).unlink()
+    assert nightly(1)["status"] == "published"
+    assert nightly.rows(1) == rows
+
+
+def test_a_lenient_plan_does_not_excuse_the_nights_rejects(nightly):
+    reviews = [*REVIEWS, *[["malformed"]] * 10]
+    nightly(2, reviews, plan=True, read=api.ReadOptions(max_reject_rate=1))
+    with pytest.raises(api.ThresholdError, match="--max-reject-rate"):
+        nightly(2, reviews)
+
+
 def test_a_second_run_is_refused(nightly):
     with leased(nightly.out, 60), pytest.raises(api.LockedError, match="Another run"):
         nightly(2)

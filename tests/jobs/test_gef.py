@@ -151,6 +151,11 @@ def test_new_reviews_need_no_labels_and_stay_text(gadgets, tmp_path):
     assert "<script>x" not in Path(result.report).read_text()
 
 
+def test_ratings_on_another_scale_are_not_scored(flights, tmp_path):
+    with pytest.raises(api.UsageError, match="out of 10, and these reviews out of 5"):
+        flights.explain(tmp_path, [{"item": "i", "text": "Fine.", "stars": 4}])
+
+
 def test_two_workers_give_the_same_rows(flights, tmp_path):
     for workers in (1, 2):
         runner = api.Runner(workers=workers)

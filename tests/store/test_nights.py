@@ -14,7 +14,7 @@ class Killed(BaseException):
 
 def publish(nights, date, content):
     for name in ("snapshot/table/part", "snapshot/summary.json", "state/part"):
-        files.write_json(f"{nights.work(content)}/{name}", content)
+        files.write_json(f"{nights.work(content)}/{name}", {"fingerprint": content})
     with leased(nights.out, 60) as lease:
         nights.publish(lease, date=date, fingerprint=content, keep=1)
 
@@ -44,9 +44,21 @@ def test_a_commit_killed_at_any_step_is_all_or_nothing(root, date, monkeypatch):
             night = files.read_bytes(latest).decode().strip()
             assert files.read_json(f"{nights.out}/{night}/table/part") == nights.summary(night[3:])
         with leased(nights.out, 60) as lease:
+            if nights.holds(date, "new"):  # Then its files are never touched again.
+                files.write_json(f"{nights.snapshot(date)}/untouched", True)
+            untouched = files.names(nights.snapshot(date))
             nights.settle(lease)
+            assert ("untouched" in untouched) == ("untouched" in files.names(nights.snapshot(date)))
         [night] = nights.dates()
         assert files.read_bytes(latest).decode() == f"dt={night}\n"
         assert files.read_json(f"{nights.state}/part") == nights.summary(night)
     assert last > 5
-    assert (nights.dates(), nights.summary(date)) == ([date], "new")
+    assert (nights.dates(), nights.summary(date)) == ([date], {"fingerprint": "new"})
+
+
+def test_a_commit_whose_work_was_deleted_is_dropped(root):
+    commit = {"date": "2025-01-01", "fingerprint": "gone", "keep": 1, "carry_state": True}
+    files.write_json(f"{root}/_commit.json", commit)
+    with leased(root, 60) as lease:
+        Nights(root).settle(lease)
+    assert files.names(root) == ["_lease"]

@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pytest
 import torch
@@ -12,6 +12,7 @@ ROWS = [{"item_id": str(n)} for n in range(20)]
 class Frail:
     bad: frozenset = frozenset()
     memory: int = 1000
+    probe: dict = field(default_factory=lambda: {"item_id": "probe"})
 
     def load(self):
         return "model", 1000
@@ -40,7 +41,8 @@ def test_too_little_memory_halves_the_batch():
     assert ([row["batch_tokens"] for row in rows], tally.rejects) == ([250] * 20, [])
 
 
-@pytest.mark.parametrize("count", [3, 20])
-def test_a_model_that_fails_on_all_rows_stops_the_job(count):
-    with pytest.raises(ValueError, match="item_id"):
-        Guarded(Frail(bad={row["item_id"] for row in ROWS})).run(ROWS[:count])
+def test_only_a_model_that_fails_its_probe_stops_the_job():
+    everything = {row["item_id"] for row in ROWS}
+    assert len(Guarded(Frail(bad=everything)).run(ROWS)[1].rejects) == len(ROWS)
+    with pytest.raises(ValueError, match="probe"):
+        Guarded(Frail(bad={*everything, "probe"})).run(ROWS)

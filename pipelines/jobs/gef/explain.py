@@ -1,6 +1,6 @@
 """`whybeam gef explain`: a rating and its explanation for each review, with scores and a report."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -15,7 +15,6 @@ from pipelines.sources import Review, Source, Split, open_source
 from pipelines.store import files
 from pipelines.store.draft import Draft
 from pipelines.store.gef_models import StoredGef
-from pipelines.store.parts import Rows
 from pipelines.store.rated import Explained, open_rated
 from pipelines.store.table import Table
 from pipelines.store.tally import Tally
@@ -58,7 +57,7 @@ class GefExplain(Job):
             raise UsageError(f"{model.path} writes no comments, so leave out --comment-tokens.")
         which: list[Any]
         parts: list[Any]
-        read: Callable[[Any, Tally], Rows]
+        read: Callable[[Any, Tally], Iterable[Row]]
         if options.data:
             data = _prepared(options.data, options.split, explained)
             which, parts = [data.manifest.fingerprint, options.split], data.parts
@@ -85,7 +84,9 @@ class GefExplain(Job):
         prediction = Prediction(
             model=model, precision=options.precision, comment_tokens=options.comment_tokens
         )
-        self.read = BuildTable(reviews, parts, read)
+        self.read = BuildTable(
+            reviews, parts, partial(_on_scale, read, model.training["rating_max"])
+        )
         self.predict = Infer(reviews, self.table, prediction, min_rows=256)
         self.totals = _Totals(files.absolute(options.out), self.table, model)
 
@@ -138,8 +139,20 @@ def _prepared(folder: str, split: str, explained: Explained) -> Table:
     return data
 
 
-def _held_out(data: Table, split: str, part: str, tally: Tally) -> Rows:
-    return data.read_part(part, filters=[("split", "=", split)])
+def _held_out(data: Table, split: str, part: str, tally: Tally) -> list[Row]:
+    return data.read_part(part, filters=[("split", "=", split)]).to_pylist()
+
+
+def _on_scale(
+    read: Callable[[Any, Tally], Iterable[Row]], top: float | None, part: Any, tally: Tally
+) -> Iterator[Row]:
+    for row in read(part, tally):
+        if top and row["rating_max"] not in (None, top):
+            raise UsageError(
+                f"The model rates out of {top:g}, and these reviews out of {row['rating_max']:g}. "
+                "Give --rating-max if that was detected wrongly, or leave their ratings out."
+            )
+        yield row
 
 
 def _new(source: Source[Review], explained: Explained, split: Split, tally: Tally) -> Iterator[Row]:

@@ -92,6 +92,7 @@ def gef_train(options: GefTrainOptions) -> StoredGef:
     training = {
         "budget": budget,
         "examples": len(rows),
+        "rating_max": rows[0]["rating_max"],
         "device": device.type,
         **asdict(_whole(loop, budget, run)),
         "classifier": asdict(classifier),
