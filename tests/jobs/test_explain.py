@@ -105,11 +105,11 @@ def test_without_a_fallback_only_the_models_rows_are_published(world, tmp_path):
 def test_a_stopped_job_generates_only_what_is_missing(world, tmp_path, monkeypatch):
     explain, sizes = Explainer.__call__, []
 
-    def stopping(self, requests):
+    def stopping(self, requests, batch_tokens):
         sizes.append(len(requests))
         if len(sizes) == 2:
             raise api.WhybeamError("stopped")
-        return explain(self, requests)
+        return explain(self, requests, batch_tokens)
 
     monkeypatch.setattr(Explainer, "__call__", stopping)
     with pytest.raises(api.WhybeamError, match="stopped"):

@@ -141,11 +141,18 @@ def test_bad_input_gets_one_message_before_any_model_is_loaded(tmp_path, rows, m
 
 
 @pytest.mark.skipif("WHYBEAM_DATA" not in os.environ, reason="needs the real data")
-@pytest.mark.parametrize("name", ["proscons/techadvisor.csv", "skytrax/delta.csv"])
-def test_real_reviews_without_returning_users_are_prepared(world, tmp_path, name):
+@pytest.mark.parametrize(
+    # Pros and cons are fragments and verdicts name the product, so none is fit to publish.
+    ("name", "publishable_only"),
+    [("proscons/techadvisor.csv", "false"), ("skytrax/delta.csv", "true")],
+)
+def test_real_reviews_without_returning_users_are_prepared(world, tmp_path, name, publishable_only):
     path = Path(os.environ["WHYBEAM_DATA"], name)
     data = world.prepare(
-        tmp_path, input=[str(path)], holdout="random", set={"max_target_tokens": "64"}
+        tmp_path,
+        input=[str(path)],
+        holdout="random",
+        set={"max_target_tokens": "64", "publishable_only": publishable_only},
     )
     lexicon = json.loads(data.statistics.read()["json"][0].as_py())
     assert min(data.aspects.num_rows, data.stages.num_rows, len(lexicon["phrases"])) > 1
