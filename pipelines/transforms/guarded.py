@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import torch
 
+from pipelines.errors import WhybeamError
 from pipelines.store.tally import Reject, Tally
 from pipelines.transforms.splitting import Row
 
@@ -46,7 +47,7 @@ class Guarded:
         try:
             written, own = self._fitting(rows)
         except Exception as error:
-            if isinstance(error, OSError | MemoryError):
+            if isinstance(error, OSError | MemoryError | WhybeamError):
                 raise
             if len(rows) > 1:
                 halves = rows[: len(rows) // 2], rows[len(rows) // 2 :]

@@ -40,6 +40,15 @@ os.replace, os.rename = strike(os.replace), strike(os.rename)
 sys.exit(main(sys.argv[3:]))
 """
 
+# A shell's background job inherits a SIGINT that is ignored.
+INTERRUPTIBLE = """
+import signal, sys
+from pipelines.cli import main
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.exit(main())
+"""
+
 
 def struck(fault, pattern, *args):
     command = [sys.executable, "-c", STRUCK, fault, pattern, *map(str, args)]
@@ -108,7 +117,7 @@ def test_every_part_may_be_written_twice(nightly, undisturbed, monkeypatch):
 @pytest.mark.skipif(sys.platform != "linux", reason="finds the workers in /proc")
 @pytest.mark.parametrize(("victim", "code"), [("worker", 1), ("ctrl-c", 130)])
 def test_a_dead_worker_or_ctrl_c_ends_all_processes(nightly, undisturbed, victim, code):
-    command = [sys.executable, "-m", "pipelines.cli", *flags(nightly.options(2, TONIGHT), 2)]
+    command = [sys.executable, "-c", INTERRUPTIBLE, *flags(nightly.options(2, TONIGHT), 2)]
     with subprocess.Popen(
         command, stderr=subprocess.PIPE, text=True, start_new_session=True
     ) as job:
