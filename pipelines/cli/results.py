@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from pipelines.store.shards import Sharded
     from pipelines.store.table import Table
 
-_SAMPLE_ROWS = 8
+_SAMPLE_ROWS = {"model": 5, "retrieved": 2, "template": 1}
 _HEADLINE = {
     "bleu_1": "BLEU-1",
     "bleu_2": "BLEU-2",
@@ -63,18 +63,14 @@ def trained(model: "ModelFolder") -> None:
 
 
 def explained(table: "Table") -> None:
-    columns = ["user_id", "item_id", "method", "explanation"]
-    rows = table.rows(columns)
-    sample = heapq.nsmallest(
-        _SAMPLE_ROWS, rows, key=lambda r: stable_hash(r["user_id"], r["item_id"])
-    )
-    for row in sample:
-        print(printable(f"{row['user_id'] or 'anyone'} / {row['item_id']} ({row['method']})"))
-        print(printable(f"    {row['explanation']}"))
+    for method, size in _SAMPLE_ROWS.items():
+        rows = table.rows(["user_id", "item_id", "explanation"], [("method", "=", method)])
+        for row in heapq.nsmallest(size, rows, lambda r: stable_hash(r["user_id"], r["item_id"])):
+            print(printable(f"{row['user_id'] or 'anyone'} / {row['item_id']} ({method})"))
+            print(printable(f"    {row['explanation']}"))
     notes = table.manifest.counts.notes
     shares = (
-        f"{method} {notes.get(method, 0) / max(table.num_rows, 1):.0%}"
-        for method in ("model", "retrieved", "template")
+        f"{method} {notes.get(method, 0) / max(table.num_rows, 1):.0%}" for method in _SAMPLE_ROWS
     )
     print(f"\n{counted(table, 'explanations')}: {', '.join(shares)}")
 
