@@ -73,7 +73,7 @@ class Night:
     def _stage(self) -> None:
         table = self.explanations.table()
         self._check(table.manifest.counts)
-        staged = files.join(self.nights.work(self.fingerprint), "snapshot")
+        staged = self.nights.staged(self.fingerprint)
         write_report(
             files.join(staged, "report.html"),
             data=self.references(),
@@ -108,7 +108,7 @@ class Night:
             if part > (limit := getattr(self.options, name)) * whole
         ]
         if passed:
-            staged = files.join(self.nights.work(self.fingerprint), "snapshot")
+            staged = self.nights.staged(self.fingerprint)
             raise ThresholdError(
                 "\n".join(["The night was not published.", *passed])
                 + f"\nIts rows are in {staged}. With a higher limit, a rerun only publishes them."

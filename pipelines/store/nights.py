@@ -28,6 +28,9 @@ class Nights:
         """Holds `snapshot` and `state` as they will be published, and scratch tables."""
         return self._path("_work", fingerprint)
 
+    def staged(self, fingerprint: str) -> str:
+        return files.join(self.work(fingerprint), "snapshot")
+
     @property
     def state(self) -> str:
         return self._path("_state")
@@ -63,7 +66,7 @@ class Nights:
             return
         commit = files.read_json(path)
         date, work = commit["date"], self.work(commit["fingerprint"])
-        staged = files.join(work, "snapshot")
+        staged = self.staged(commit["fingerprint"])
         if not self.holds(date, commit["fingerprint"]) and files.exists(
             files.join(staged, SUMMARY)
         ):

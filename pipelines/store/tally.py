@@ -1,7 +1,9 @@
 """What became of each record: read = kept + filtered + rejected."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any, Self
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,6 +17,14 @@ class Reject:
     user_id: str | None = None
     item_id: str | None = None
     raw: str | None = None
+
+    @classmethod
+    def of(
+        cls, row: Mapping[str, Any], *, reason: str, detail: str, raw: str | None = None
+    ) -> Self:
+        """With as much of its origin as the row knows."""
+        origin = {name: row.get(name) for name in ("user_id", "item_id", "source", "position")}
+        return cls(reason=reason, detail=detail, raw=raw, **origin)
 
 
 @dataclass

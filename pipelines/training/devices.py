@@ -4,6 +4,8 @@ import torch
 
 from pipelines.options import Precision
 
+INFERENCE_BATCH_TOKENS = {"cpu": 4096, "cuda": 131_072}
+
 
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")

@@ -16,8 +16,6 @@ from ucepic_core.planning import Plan
 from ucepic_core.recipe import Recipe
 from ucepic_core.requests import Request, Rules, Unmeetable
 
-_BATCH_TOKENS = {"cpu": 4096, "cuda": 131_072}
-
 
 @dataclass(frozen=True, kw_only=True)
 class Generation:
@@ -34,7 +32,7 @@ class Generation:
         return {"request": json.dumps(asdict(request))}
 
     def load(self) -> tuple[Any, int]:
-        from pipelines.training.devices import best_device, inference_dtype
+        from pipelines.training.devices import INFERENCE_BATCH_TOKENS, best_device, inference_dtype
         from ucepic_core.explainer import Explainer
 
         device = best_device()
@@ -47,7 +45,7 @@ class Generation:
             rules=self.rules,
             fallback=self.fallback,
         )
-        return explainer, self.batch_tokens or _BATCH_TOKENS[device.type]
+        return explainer, self.batch_tokens or INFERENCE_BATCH_TOKENS[device.type]
 
     def apply(
         self, model: Any, rows: Sequence[Row], batch_tokens: int, tally: Tally

@@ -53,10 +53,7 @@ class Guarded:
                 halves = rows[: len(rows) // 2], rows[len(rows) // 2 :]
                 return [row for half in halves for row in self._isolating(half, tally)]
             self._fitting([self._inference.probe])  # If it fails too, the row is not to blame.
-            origin = {
-                name: rows[0].get(name) for name in ("user_id", "item_id", "source", "position")
-            }
-            tally.reject(Reject(reason="model_failed", detail=repr(error), **origin))
+            tally.reject(Reject.of(rows[0], reason="model_failed", detail=repr(error)))
             return []
         tally.add(own)
         return written

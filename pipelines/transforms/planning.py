@@ -145,12 +145,11 @@ class _Steps:
 
 
 def rejected(row: Row, failure: Unmeetable) -> Reject:
-    origin = {name: row.get(name) for name in ("user_id", "item_id", "source", "position")}
     asked = {
         name: row[name] for name in ("keyphrases", "aspect_id") if row.get(name) not in (None, [])
     }
     raw = json.dumps(asked, ensure_ascii=False) if asked else None
-    return Reject(reason=failure.reason, detail=failure.detail, raw=raw, **origin)
+    return Reject.of(row, reason=failure.reason, detail=failure.detail, raw=raw)
 
 
 def _only(same: list[Row], tally: Tally) -> Row:

@@ -9,8 +9,6 @@ from pipelines.store.gef_models import StoredGef
 from pipelines.store.tally import Tally
 from pipelines.transforms.splitting import Row
 
-_BATCH_TOKENS = {"cpu": 4096, "cuda": 131_072}
-
 
 @dataclass(frozen=True, kw_only=True)
 class Prediction:
@@ -23,11 +21,11 @@ class Prediction:
         return {"text": "Fine.", "rating": None, self.model.config["form"]: None}
 
     def load(self) -> tuple[Any, int]:
-        from pipelines.training.devices import best_device, inference_dtype
+        from pipelines.training.devices import INFERENCE_BATCH_TOKENS, best_device, inference_dtype
 
         device = best_device()
         network = self.model.network().to(device, inference_dtype(self.precision, device))
-        return (network, self.model.codec()), _BATCH_TOKENS[device.type]
+        return (network, self.model.codec()), INFERENCE_BATCH_TOKENS[device.type]
 
     def apply(
         self, model: Any, rows: Sequence[Row], batch_tokens: int, tally: Tally
