@@ -3,6 +3,8 @@
 No row's result depends on its padding, and so none depends on its batch.
 """
 
+from typing import Any, Self
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -60,14 +62,49 @@ class CnnEncoder(nn.Module):
         super().__init__()
         self.words, self.size = words, filters * len(_FILTER_WIDTHS)
         self.filters = nn.ModuleList(
-            nn.Conv1d(words.embedding_dim, filters, width) for width in _FILTER_WIDTHS
+            nn.Linear(width * words.embedding_dim, filters) for width in _FILTER_WIDTHS
         )
 
     def forward(self, tokens: Tensor, lengths: Tensor) -> Tensor:
         # A window starts at each token, so that a review may be shorter than a filter.
-        x = self.words(F.pad(tokens, (0, max(_FILTER_WIDTHS) - 1), value=PADDING)).transpose(1, 2)
-        pooled = [_greatest(each(x).transpose(1, 2), lengths) for each in self.filters]
-        return torch.cat(pooled, dim=-1).relu()
+        widest = max(_FILTER_WIDTHS)
+        x = self.words(F.pad(tokens, (0, widest - 1), value=PADDING))
+        windows = x.unfold(1, widest, 1).transpose(2, 3).flatten(2).contiguous()
+        padding = ~within(lengths.clamp(min=1), tokens.shape[1])[..., None]
+        weights = [each.weight for each in self.filters]
+        biases = torch.cat([each.bias for each in self.filters])
+        return (_StrongestWindows.apply(windows, padding, *weights) + biases).relu()
+
+
+class _StrongestWindows(torch.autograd.Function):
+    """Convolution and max over time. A narrower filter reads the start of each window.
+
+    One window of a review wins each filter, so the backward pass is sparse and nearly free.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, windows: Tensor, padding: Tensor, *weights: Tensor) -> Tensor:
+        fits = (F.linear(windows[..., : weight.shape[1]], weight) for weight in weights)
+        best = [fit.masked_fill_(padding, -torch.inf).max(dim=1) for fit in fits]
+        ctx.save_for_backward(windows, torch.stack([each.indices for each in best]), *weights)
+        return torch.cat([each.values for each in best], dim=1)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        windows, places, *weights = ctx.saved_tensors
+        reviews, length, _ = windows.shape
+        flat, of_weights = windows.flatten(0, 1), []
+        of_windows = torch.zeros_like(flat)
+        places = places + length * torch.arange(reviews, device=places.device)[:, None]
+        gradients = gradient.to(flat.dtype).chunk(len(weights), dim=1)
+        for weight, won, own in zip(weights, places, gradients, strict=True):
+            filters = torch.arange(len(weight), device=won.device).expand_as(won)
+            cells = torch.stack([won, filters]).flatten(1)
+            shape, width = (len(flat), len(weight)), weight.shape[1]
+            sparse = torch.sparse_coo_tensor(cells, own.flatten(), shape, check_invariants=False)
+            of_windows[:, :width] += sparse @ weight
+            of_weights.append(sparse.T @ flat[:, :width])
+        return of_windows.view_as(windows), None, *of_weights
 
 
 class TransformerEncoder(nn.Module):
@@ -76,6 +113,10 @@ class TransformerEncoder(nn.Module):
     def __init__(self, backbone: nn.Module, size: int) -> None:
         super().__init__()
         self.backbone, self.size = backbone, size
+
+    def train(self, mode: bool = True) -> Self:
+        """Without the backbone's dropout, which is slow on a CPU and of no use in one epoch."""
+        return super().train(False)
 
     def forward(self, tokens: Tensor, lengths: Tensor) -> Tensor:
         real = within(lengths, tokens.shape[1])

@@ -36,8 +36,8 @@ class Settings:
 
 # The first three are the paper's Table 3. Each comes with its default number of epochs.
 PRESETS: dict[Encoder, tuple[Settings, float]] = {
-    "lstm": (Settings(), 4),
+    "lstm": (Settings(), 3),
     "cnn": (Settings(), 3),
-    "gru": (Settings(hidden_size=128, batch_size=32, max_tokens=2048), 6),
-    "transformer": (Settings(batch_size=32, max_tokens=256, dropout=0.1), 1),
+    "gru": (Settings(hidden_size=128, batch_size=32, max_tokens=2048), 4),
+    "transformer": (Settings(batch_size=16, max_tokens=256, dropout=0.1), 1),
 }

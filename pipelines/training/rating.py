@@ -16,7 +16,7 @@ from pipelines.training.task import Batch
 
 # Examples are sorted by length among this many batches, so that little of one is padding.
 _POOL = 20
-_DEV_EXAMPLES = 3000
+_DEV_EXAMPLES = 800
 
 
 @dataclass(kw_only=True)
