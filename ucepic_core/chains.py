@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ucepic_core.ragged import Ragged, count_from
+from ucepic_core.seeds import scrambled, uniform
 from ucepic_core.stages import MAX_INSERTION
 from ucepic_core.tokenizer import Tokenizer
 
@@ -44,7 +45,7 @@ def random_chains(sentences: Ragged, seeds: np.ndarray, tokenizer: Tokenizer) ->
         if not len(again):
             return chains
         seeds = seeds.copy()
-        seeds[again] = _scrambled(seeds[again])
+        seeds[again] = scrambled(seeds[again])
 
 
 def _word_starts(text: np.ndarray, tokenizer: Tokenizer) -> np.ndarray:
@@ -58,7 +59,7 @@ def _word_starts(text: np.ndarray, tokenizer: Tokenizer) -> np.ndarray:
 def _births(words: np.ndarray, inner: np.ndarray, seeds: np.ndarray) -> np.ndarray:
     """The stage that inserts each token. <s> and </s> have 0, and no stage is empty."""
     rows = np.nonzero(inner)[0]
-    draws = _scrambled(_scrambled(seeds)[rows] + words[inner].astype(np.uint64)) / 2.0**64
+    draws = uniform(seeds[rows], words[inner])
     lifetimes = np.log(draws.clip(1e-30)) / np.log1p(-RATE)
     age = _LIFETIMES - 1 - lifetimes.astype(np.intp).clip(max=_LIFETIMES - 1)
     drawn = np.zeros((len(words), _LIFETIMES), dtype=np.uint8)
@@ -88,11 +89,3 @@ def _chains(text: np.ndarray, births: np.ndarray, mask: int) -> Chains:
         j=Ragged((np.diff(kept, append=len(target)) - 1).astype(np.int32), shorter),
         target=Ragged(target, longer),
     )
-
-
-def _scrambled(x: np.ndarray) -> np.ndarray:
-    """SplitMix64's step: random bits as a function of a counter, so no generator holds state."""
-    x = x + np.uint64(0x9E3779B97F4A7C15)
-    x = (x ^ (x >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    x = (x ^ (x >> 27)) * np.uint64(0x94D049BB133111EB)
-    return x ^ (x >> 31)

@@ -1,29 +1,58 @@
-"""Choosing a stage's insertion counts together, under a limit on their sum."""
+"""Choosing a stage's insertion counts together, under limits on their sum."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 
-def likeliest_counts(log_probs: np.ndarray, least: int, most: int, rank: int = 0) -> list[int]:
-    """The counts of this `rank` by likelihood, among those that add up to `least`...`most`.
+def likeliest_counts(
+    log_probs: np.ndarray, least: np.ndarray, most: np.ndarray, rank: np.ndarray
+) -> np.ndarray:
+    """For each text, the counts of its `rank` among those that add up to `least`...`most`.
 
-    `log_probs[gap, count]` is -inf where a count is not allowed. If no counts reach `least`, the
-    nearest sum will do. If none stay within `most`, nothing is inserted.
+    `log_probs[text, gap, count]` is -inf where a count is not allowed. If no counts reach `least`,
+    the nearest sum will do. If none stay within `most`, nothing is inserted.
     """
-    best = log_probs.argmax(axis=1)
-    if rank == 0 and least <= best.sum() <= most:
-        return best.tolist()
-    # For each sum so far, the best few ways to reach it.
-    ways: dict[int, list[tuple[float, list[int]]]] = {0: [(0.0, [])]}
-    for gap in log_probs.tolist():
-        longer: dict[int, list[tuple[float, list[int]]]] = {}
-        for count, log_prob in enumerate(gap):
-            for total, found in ways.items():
-                if log_prob > -np.inf and total + count <= most:
-                    extended = [(score + log_prob, [*counts, count]) for score, counts in found]
-                    longer.setdefault(total + count, []).extend(extended)
-        ways = {total: sorted(found, reverse=True)[: rank + 1] for total, found in longer.items()}
-    if not ways:
-        return [0] * len(log_probs)
-    least = min(least, max(ways))
-    ranked = sorted((way for n, found in ways.items() if n >= least for way in found), reverse=True)
-    return ranked[min(rank, len(ranked) - 1)][1]
+    counts = log_probs.argmax(axis=2)
+    sums = counts.sum(axis=1)
+    for own in np.unique(rank):
+        hard = (rank == own) & ((own > 0) | (sums < least) | (sums > most))
+        if hard.any():
+            counts[hard] = _search(log_probs[hard], least[hard], most[hard], own)
+    return counts
+
+
+def _search(log_probs: np.ndarray, least: np.ndarray, most: np.ndarray, rank: int) -> np.ndarray:
+    """Viterbi over the gaps, keeping the best few ways to reach each sum."""
+    texts, gaps, choices = log_probs.shape
+    sums, ways = np.arange(max(most.max(), 0) + 1), rank + 1
+    scores = np.full((texts, len(sums), ways), -np.inf)
+    scores[:, 0, 0] = 0
+    steps = []
+    for gap in range(gaps):
+        padded = np.pad(scores, [(0, 0), (choices - 1, 0), (0, 0)], constant_values=-np.inf)
+        # [text, sum, way, count]: the score of that way to the sum less that count.
+        before = sliding_window_view(padded, choices, axis=1)[..., ::-1]
+        after = before + log_probs[:, gap, None, None]
+        scores, step = _best(after.reshape(texts, len(sums), -1), ways)
+        steps.append(step)
+
+    scores[sums > most[:, None]] = -np.inf
+    highest = np.where(scores[..., 0] > -np.inf, sums, -1).max(axis=1)
+    scores[sums < np.minimum(least, highest)[:, None]] = -np.inf
+    finals, ends = _best(scores.reshape(texts, -1), ways)
+    each, counts = np.arange(texts), np.zeros((texts, gaps), int)
+    total, way = np.divmod(ends[each, (finals > -np.inf).sum(axis=1) - 1], ways)
+    for gap in reversed(range(gaps)):
+        way, counts[:, gap] = np.divmod(steps[gap][each, total, way], choices)
+        total = total - counts[:, gap]
+    return counts * (highest >= 0)[:, None]
+
+
+def _best(scores: np.ndarray, few: int) -> tuple[np.ndarray, np.ndarray]:
+    """The highest along the last axis, and their places. For so few, a sort would be slower."""
+    values, places = [], []
+    for _ in range(few):
+        places.append(scores.argmax(axis=-1, keepdims=True))
+        values.append(np.take_along_axis(scores, places[-1], axis=-1))
+        np.put_along_axis(scores, places[-1], -np.inf, axis=-1)
+    return np.concatenate(values, axis=-1), np.concatenate(places, axis=-1)

@@ -10,7 +10,7 @@ from ucepic_core.lexicon import Lexicon
 from ucepic_core.recipe import Examples
 from ucepic_core.references import Evidence, item_phrases, nearest, other_evidence, reference_tokens
 from ucepic_core.seeds import seeded
-from ucepic_core.stages import MAX_INSERTION, Stage, first_stage, make_chain
+from ucepic_core.stages import MAX_INSERTION, Example, first_stage, make_chain
 from ucepic_core.style import has_subject, is_publishable
 from ucepic_core.tokenizer import Tokenizer
 from ucepic_core.words import content_stems, find_phrase
@@ -19,14 +19,6 @@ from ucepic_core.words import content_stems, find_phrase
 _PHRASE_COUNT_WEIGHTS = (0.12, 0.28, 0.6)
 _MIN_TARGET_TOKENS = 8
 _FREE_WORDS = 3
-
-
-@dataclass(frozen=True, kw_only=True)
-class Example:
-    references: Sequence[int]
-    # Set where the first stage starts from nothing and writes a phrase of this aspect.
-    aspect_id: int | None
-    chain: Sequence[Stage]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from ucepic_core.candidate import Candidate
+from ucepic_core.candidates import Candidate
 from ucepic_core.claims import imperative
 from ucepic_core.corpus import Parse
 from ucepic_core.decoding import decode
@@ -16,6 +16,7 @@ from ucepic_core.planning import Plan
 from ucepic_core.prompts import Prompter
 from ucepic_core.recipe import Recipe
 from ucepic_core.requests import Request, Rules, Unmeetable
+from ucepic_core.seeds import seeded
 from ucepic_core.style import has_subject
 from ucepic_core.templates import templates
 from ucepic_core.tokenizer import Tokenizer
@@ -76,18 +77,20 @@ class Explainer:
         ]
         judged = zip(texts, self._gate(texts), strict=True)
         chosen = []
-        for candidates in decoded:
+        for prompt, candidates in zip(prompts, decoded, strict=True):
             ranked = []
-            for candidate, ((text, plan), verdict) in zip(candidates, judged, strict=False):
+            for rank, candidate in enumerate(candidates):
+                (text, plan), verdict = next(judged)
                 stages = tuple(map(self._tokenizer.decode, candidate.stages))
                 draft = Explanation(
                     text=text, method="model", plan=plan, verdict=verdict, stages=stages
                 )
-                ranked.append(((self._passes(draft), self._merit(candidate, draft)), draft))
+                merit = self._merit(candidate, draft, luck=seeded(prompt.seed, rank).random())
+                ranked.append(((self._passes(draft), merit), draft))
             chosen.append(max(ranked, key=lambda entry: entry[0])[1])
         return chosen
 
-    def _merit(self, candidate: Candidate, draft: Explanation) -> float:
+    def _merit(self, candidate: Candidate, draft: Explanation, luck: float) -> float:
         if not self._settings.gate:
             return candidate.log_prob
         is_copy = copied(draft.text, (e.sentence.text for e in draft.plan.evidence))
@@ -96,7 +99,7 @@ class Explainer:
             + 3 * draft.verdict.fluency
             + 0.4 * min(len(words(draft.text)), 13)
             - is_copy
-            + _VARIETY * candidate.luck
+            + _VARIETY * luck
         )
 
     def _passes(self, draft: Explanation) -> bool:

@@ -3,16 +3,17 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ucepic_core.examples import Example
 from ucepic_core.model import UCEpic
 from ucepic_core.packing import NO_ASPECT, Row, Text
 from ucepic_core.recipe import Training
-from ucepic_core.stages import Stage
+from ucepic_core.stages import Example, Stage
 from ucepic_core.tokenizer import Tokenizer
 
 _NO_LABEL = -1
@@ -65,18 +66,18 @@ def stage_loss(
     model: UCEpic, batch: Sequence[Visit], share: slice = slice(None)
 ) -> dict[str, Tensor]:
     """`loss`, and each head's own loss and accuracy. A batch's shares add up to the whole."""
-    hidden = model([row for each in batch[share] for row in each.rows])
     heads = {
         "insertion": (model.insertion_logits, [each.counts for each in batch]),
         "token": (model.token_logits, [each.tokens for each in batch]),
     }
+    labels = np.array([list(chain(*of_visits[share])) for _, of_visits in heads.values()])
+    labelled = labels != _NO_LABEL
+    rows = [row for each in batch[share] for row in each.rows]
+    hidden = model(rows, places=labelled.nonzero()[1]).split(labelled.sum(axis=1).tolist())
     measures = {}
-    for name, (head, of_visits) in heads.items():
+    for n, (name, (head, of_visits)) in enumerate(heads.items()):
         size = max(sum(len(own) - own.count(_NO_LABEL) for own in of_visits), 1)
-        labels = torch.tensor([label for own in of_visits[share] for label in own])
-        index = (labels != _NO_LABEL).nonzero().squeeze(1)
-        logits = head(hidden.index_select(0, index.to(hidden.device)))
-        gold = labels[index].to(hidden.device)
+        logits, gold = head(hidden[n]), torch.as_tensor(labels[n, labelled[n]], device=model.device)
         measures[f"{name}_loss"] = F.cross_entropy(logits, gold, reduction="sum") / size
         measures[f"{name}_accuracy"] = (logits.argmax(-1) == gold).sum() / size
     return {"loss": measures["insertion_loss"] + measures["token_loss"], **measures}

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -58,21 +59,23 @@ class Layer(nn.Module):
         self.dropout = nn.Dropout(config.dropout)
 
     def forward(
-        self, x: Tensor, batch: Packed, visible: Tensor, cached: KeysValues | None
+        self,
+        x: Tensor,
+        batch: Packed,
+        visible: Tensor,
+        cached: KeysValues | None,
+        wanted: Tensor | slice,
     ) -> tuple[Tensor, KeysValues]:
+        """The outputs of the `wanted` tokens, and the keys and values of all."""
         rows, width = batch.groups.shape
         qkv = self.qkv(x)
         grid = qkv.new_zeros(rows * width, qkv.shape[1]).index_copy_(0, batch.cells, qkv)
         q, k, v = grid.view(rows, width, 3, self.heads, -1).permute(2, 0, 3, 1, 4).unbind()
         if cached is not None:
             k, v = torch.cat([cached[0], k], dim=2), torch.cat([cached[1], v], dim=2)
-        y = (
-            _attend(q, k, v, visible)
-            .transpose(1, 2)
-            .reshape(rows * width, -1)
-            .index_select(0, batch.cells)
-        )
-        x = self.attention_norm(x + self.dropout(self.attention_out(y)))
+        y = _attend(q, k, v, visible).transpose(1, 2).reshape(rows * width, -1)
+        y = y.index_select(0, batch.cells[wanted])
+        x = self.attention_norm(x[wanted] + self.dropout(self.attention_out(y)))
         return self.norm(x + self.dropout(self.down(F.gelu(self.up(x))))), (k, v)
 
 
@@ -109,14 +112,29 @@ class UCEpic(nn.Module):
     def device(self) -> torch.device:
         return self.token_bias.device
 
-    def forward(self, rows: Sequence[Row], prefix: Prefix | None = None) -> Tensor:
-        """D of eqs. 4 and 5: the hidden state of every token of the rows' texts, in order."""
+    def forward(
+        self, rows: Sequence[Row], prefix: Prefix | None = None, places: np.ndarray | None = None
+    ) -> Tensor:
+        """D of eqs. 4 and 5: the hidden states of the tokens of the rows' texts, in order.
+
+        With `places` among those tokens, the last layer works for them alone.
+        """
         batch = self._pack(rows)
-        return self._encode(batch, prefix)[0].index_select(0, batch.text)
+        index = slice(None) if places is None else torch.as_tensor(places, device=self.device)
+        x, visible = self._embed(batch), batch.visibility(prefix.groups if prefix else None)
+        for n, layer in enumerate(self.layers):
+            wanted = batch.text[index] if layer is self.layers[-1] else slice(None)
+            x, _ = layer(x, batch, visible, prefix.layers[n] if prefix else None, wanted)
+        return x
 
     def encode_prefix(self, rows: Sequence[Row]) -> Prefix:
-        batch = self._pack(rows)
-        return Prefix(batch.groups, self._encode(batch, None)[1])
+        batch, layers = self._pack(rows), []
+        x, visible = self._embed(batch), batch.visibility()
+        for layer in self.layers:
+            wanted = slice(0) if layer is self.layers[-1] else slice(None)
+            x, (keys, values) = layer(x, batch, visible, None, wanted)
+            layers.append((keys.contiguous(), values.contiguous()))
+        return Prefix(batch.groups, layers)
 
     def insertion_logits(self, hidden: Tensor) -> Tensor:
         """H_MI of eq. 6."""
@@ -137,14 +155,8 @@ class UCEpic(nn.Module):
             device=self.device,
         )
 
-    def _encode(self, batch: Packed, prefix: Prefix | None) -> tuple[Tensor, list[KeysValues]]:
+    def _embed(self, batch: Packed) -> Tensor:
         words = self.words(batch.tokens.clamp(min=0))
         aspects = self.aspects((-1 - batch.tokens).clamp(min=0))
         x = torch.where(batch.tokens[:, None] >= 0, words, aspects)
-        x = self.embedding_norm(x + self.positions(batch.positions))
-        visible = batch.visibility(prefix.groups if prefix else None)
-        keys_values = []
-        for n, layer in enumerate(self.layers):
-            x, kv = layer(x, batch, visible, prefix.layers[n] if prefix else None)
-            keys_values.append(kv)
-        return x, keys_values
+        return self.embedding_norm(x + self.positions(batch.positions))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from ucepic_core.candidate import Prompt
+from ucepic_core.candidates import Prompt
 from ucepic_core.claims import free_words, imperative
 from ucepic_core.knowledge import Knowledge
 from ucepic_core.packing import NO_ASPECT

@@ -21,9 +21,12 @@ class Stage:
     target: list[int]
 
 
-def insert_masks(tokens: Sequence[int], counts: Sequence[int], mask: int) -> list[int]:
-    """MaskInsert of eq. 8."""
-    return [t for token, n in zip(tokens, counts, strict=True) for t in (token, *[mask] * n)]
+@dataclass(frozen=True, kw_only=True)
+class Example:
+    references: Sequence[int]
+    # Set where the first stage starts from nothing and writes a phrase of this aspect.
+    aspect_id: int | None
+    chain: Sequence[Stage]
 
 
 def make_chain(

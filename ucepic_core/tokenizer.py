@@ -10,6 +10,9 @@ import numpy as np
 import tokenizers
 
 from ucepic_core.ragged import Ragged
+from ucepic_core.words import FUNCTION_WORDS, stem
+
+NO_STEM = 0
 
 
 class Tokenizer:
@@ -67,6 +70,14 @@ class Tokenizer:
     def continues(self) -> np.ndarray:
         """For each token, whether it is one of the `continuations`."""
         return np.isin(np.arange(len(self)), list(self.continuations))
+
+    @cached_property
+    def stems(self) -> np.ndarray:
+        """For each token, a number that the forms of one content word share, or NO_STEM."""
+        numbers = {"": NO_STEM}
+        whole = (p[1:].lower() if p.startswith(" ") and len(p) > 3 else "" for p in self.pieces)
+        stems = ("" if word in FUNCTION_WORDS else stem(word) for word in whole)
+        return np.array([numbers.setdefault(each, len(numbers)) for each in stems])
 
     def word_ranks(self) -> dict[str, int]:
         """Each whole word's id. Ids run from frequent to rare: a free word list of English."""

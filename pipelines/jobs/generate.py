@@ -5,7 +5,7 @@ from pipelines.jobs.options import GenerateOptions
 from pipelines.recipes import changed
 from pipelines.store.models import StoredModel
 from pipelines.training.devices import best_device
-from ucepic_core.candidate import Prompt
+from ucepic_core.candidates import Prompt
 from ucepic_core.decoding import decode
 
 

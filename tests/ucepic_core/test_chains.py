@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from ucepic_core.chains import random_chains
 from ucepic_core.ragged import Ragged
 from ucepic_core.sentences import sentences
-from ucepic_core.stages import MAX_INSERTION, Stage, insert_masks
+from ucepic_core.stages import MAX_INSERTION, Stage
 
 words = st.text(min_size=1, max_size=9) | st.sampled_from(["soup", "<mask>", "it's", "ж" * 15])
 texts = st.lists(words, min_size=1, max_size=7).map(lambda w: " ".join(" ".join(w).split()) or "a")
@@ -40,7 +40,10 @@ def test_a_chain_leads_from_nothing_to_its_sentence_whatever_is_beside_it(tokeni
         assert tokenizer.decode(chain[-1].target) == text
         assert [any(stage.j) for stage in chain] == [True] * (len(chain) - 1) + [False]
         for stage in chain:
-            assert insert_masks(stage.s, stage.j, tokenizer.mask) == stage.i
+            gaps = (
+                [token, *[tokenizer.mask] * n] for token, n in zip(stage.s, stage.j, strict=True)
+            )
+            assert [token for gap in gaps for token in gap] == stage.i
             assert all(a in (b, tokenizer.mask) for a, b in zip(stage.i, stage.target, strict=True))
             assert max(stage.j) <= MAX_INSERTION
 

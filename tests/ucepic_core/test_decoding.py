@@ -7,7 +7,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ucepic_core.candidate import Prompt
+from ucepic_core.candidates import Prompt
 from ucepic_core.counts import likeliest_counts
 from ucepic_core.decoding import decode
 from ucepic_core.packing import Row, Text
@@ -120,15 +120,20 @@ def test_sampling_follows_the_prompt_and_not_its_batch(new_model, tokenizer):
     assert together[0] != together[1]
 
 
-@given(
-    seed=st.integers(0, 99),
-    least=st.integers(0, 8),
-    spare=st.integers(0, 4),
-    rank=st.integers(0, 2),
-)
-def test_counts_are_ranked_as_a_search_of_all_would_rank_them(seed, least, spare, rank):
-    log_probs = np.random.default_rng(seed).normal(size=(3, 4))
-    fitting = [c for c in product(range(4), repeat=3) if least <= sum(c) <= least + spare]
+def searched(log_probs, least, most, rank):
+    allowed = [c for c in product(range(4), repeat=3) if log_probs[range(3), c].sum() > -np.inf]
+    if not (within := [counts for counts in allowed if sum(counts) <= most]):
+        return [0, 0, 0]
+    fitting = [counts for counts in within if sum(counts) >= min(least, max(map(sum, within)))]
     fitting.sort(key=lambda counts: -log_probs[range(3), counts].sum())
-    expected = list(fitting[min(rank, len(fitting) - 1)])
-    assert likeliest_counts(log_probs, least, least + spare, rank) == expected
+    return list(fitting[min(rank, len(fitting) - 1)])
+
+
+def test_counts_are_ranked_as_a_search_of_all_would_rank_them():
+    random = np.random.default_rng(0)
+    log_probs = random.normal(size=(600, 3, 4))
+    log_probs[random.random((600, 3)) < 0.3, 0] = -np.inf
+    log_probs[(random.random((600, 3)) < 0.3) & (log_probs[..., 0] > -np.inf), 1:] = -np.inf
+    limits = random.integers([0, -1, 0], [10, 12, 4], size=(600, 3))
+    expected = [searched(own, *limit) for own, limit in zip(log_probs, limits, strict=True)]
+    assert likeliest_counts(log_probs, *limits.T).tolist() == expected
