@@ -16,7 +16,7 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.printing import print_cells, print_heading
 from pipelines import api
-from pipelines.scoring.bootstrap import mean_interval
+from pipelines.scoring.bootstrap import Resamples, mean_interval
 from pipelines.store.rated import open_rated
 
 _TOTALS = ("top_1", "top_3", "mean_absolute_error", "agreement", "oracle_accuracy")
@@ -82,7 +82,7 @@ def against_tfidf(data: str, predictions: list[dict[str, Any]]) -> None:
         measures["sub-score accuracy"] = [100 * (e[:, 1:] == 0).sum(axis=1) / rated for e in errors]
     print_heading("", "+GEF", "TF-IDF", "difference", "95% interval")
     for name, (own, theirs) in measures.items():
-        difference, low, high = mean_interval(own, theirs, seed=0) or (0, 0, 0)
+        difference, low, high = mean_interval(Resamples(len(own), seed=0).of_means(own, theirs))
         shown = (f"{own.mean():.2f}", f"{theirs.mean():.2f}", f"{difference:+.2f}")
         print_cells(name, *shown, f"{low:+.2f} to {high:+.2f}")
 
@@ -96,12 +96,14 @@ def main() -> None:
     parser.add_argument("--split", default="test", choices=["test", "dev"])
     parser.add_argument("--train-epochs", type=float)
     parser.add_argument("--tfidf", action="store_true", help="compare the first +GEF model with it")
+    parser.add_argument("--no-base", action="store_true", help="train only with the factor")
     args = parser.parse_args()
-    runs = {gef: [run(args, gef=gef, seed=n) for n in range(args.seeds)] for gef in (False, True)}
-    base, gef = ([cells(each.metrics) for each in own] for own in runs.values())
-    print_heading("", args.encoder, f"{args.encoder}+GEF")
-    for name in base[0]:
-        print_cells(name, *(spread([seed[name] for seed in own]) for own in (base, gef)))
+    kinds = [True] if args.no_base else [False, True]
+    runs = {gef: [run(args, gef=gef, seed=n) for n in range(args.seeds)] for gef in kinds}
+    columns = [[cells(each.metrics) for each in own] for own in runs.values()]
+    print_heading("", *(args.encoder + "+GEF" * gef for gef in kinds))
+    for name in columns[0][0]:
+        print_cells(name, *(spread([seed[name] for seed in own]) for own in columns))
     if args.tfidf:
         print()
         against_tfidf(args.data, list(runs[True][0].predictions.rows()))

@@ -14,7 +14,7 @@ from pipelines.scoring import support
 from pipelines.scoring.baselines import DESCRIPTIONS, HUMAN, OURS
 from pipelines.scoring.methods import METHODS
 from pipelines.scoring.models import resolve_bertscore
-from pipelines.scoring.totals import totals
+from pipelines.scoring.totals import Totals
 from pipelines.sources import open_source
 from pipelines.store import files, schemas
 from pipelines.store.draft import Draft
@@ -25,7 +25,8 @@ from pipelines.store.tally import Tally
 from pipelines.store.workspace import made_from
 from pipelines.transforms.job import Job
 from pipelines.transforms.scoring import ScoreExplanations
-from pipelines.transforms.tables import BuildTable, Then
+from pipelines.transforms.tables import BuildTable
+from pipelines.transforms.totals import CombineTotals
 
 # Raise it whenever the same explanations get other scores.
 _VERSION = 1
@@ -38,7 +39,7 @@ def score(options: ScoreOptions) -> dict[str, Any]:
     """Returns what it writes to metrics.json."""
     job = Score(options)
     job.run()
-    return files.read_json(job.totals.path)
+    return files.read_json(job.metrics.path)
 
 
 class Score(Job):
@@ -70,21 +71,22 @@ class Score(Job):
             entailment = self.space.table(
                 "entailment", schemas.ENTAILMENT, settings | made_from(self.scores.table)
             )
-        self.totals = _Totals(options, data, self.scores.table, entailment, bertscore)
+        self.metrics = _Metrics(options, data, self.scores.table, entailment, bertscore)
 
     @property
     def finished(self) -> bool:
-        return self.totals.finished
+        return self.metrics.finished
 
     def steps(self, signal: beam.PCollection) -> beam.PCollection:
         signal |= self.scores
-        if self.totals.entailment:
-            signal |= BuildTable(self.totals.entailment, _JUDGED, self.totals.judge)
-        return signal | Then(self.totals.write)
+        if self.metrics.entailment:
+            signal |= BuildTable(self.metrics.entailment, _JUDGED, self.metrics.judge)
+        totals = signal | CombineTotals(self.scores.table, self.options.seed)
+        return totals | "Write metrics" >> beam.Map(self.metrics.write)
 
 
 @dataclass(frozen=True)
-class _Totals:
+class _Metrics:
     options: ScoreOptions
     data: Prepared
     scores: Draft
@@ -108,10 +110,10 @@ class _Totals:
             rows, self.data, _judge(self.options.nli_model), other_item=other_item
         )
 
-    def write(self) -> None:
+    def write(self, totals: Totals) -> None:
         scores = self.scores.table()
         features = {phrase for a in read_aspects(self.data.aspects).members for phrase in a.phrases}
-        metrics = totals(scores, features, self.options.seed)
+        metrics = totals.metrics(features)
         if self.entailment:
             support.add_shares(metrics, self.entailment.table())
         bertscore = self.bertscore and resolve_bertscore(self.bertscore)

@@ -1,7 +1,7 @@
 """Paired bootstrap intervals (Koehn 2004) of the difference between two systems.
 
-Both systems give the same rows in the same order. Sort them by a key first: the resamples depend
-on the seed and on that order.
+A resample takes each row a Poisson(1) number of times (Hanley and MacGibbon 2006). That needs no
+count of all the rows, so every slice of a table is resampled alone, and the slices' sums add up.
 """
 
 from collections.abc import Mapping
@@ -14,6 +14,9 @@ from pipelines.scoring.bleu import BLEU_METRICS, BLEU_STATISTICS, bleu_scores
 
 RESAMPLES = 1000
 
+# A row for the sample itself, then one for each resample. The first column counts the rows.
+Sums = NDArray[np.float64]
+
 
 class Interval(NamedTuple):
     """Ours minus theirs, and the bounds of its 95% percentile interval."""
@@ -23,33 +26,38 @@ class Interval(NamedTuple):
     high: float
 
 
-def mean_interval(ours: ArrayLike, theirs: ArrayLike, *, seed: int) -> Interval | None:
-    """For the mean of a per-row metric, over the rows where neither is None or NaN, if any."""
-    pairs = np.column_stack([np.asarray(ours, float), np.asarray(theirs, float)])
-    pairs = pairs[~np.isnan(pairs).any(axis=1)]
-    if not len(pairs):
-        return None
-    means = _resampled_sums(pairs, seed) / len(pairs)
-    return _interval(means[:, 0] - means[:, 1])
+class Resamples:
+    """Both systems give the same rows in the same order."""
+
+    def __init__(self, rows: int, seed: int) -> None:
+        drawn = np.random.default_rng(seed).poisson(size=(RESAMPLES, rows))
+        self._times = np.vstack([np.ones(rows), drawn])
+
+    def of_means(self, ours: ArrayLike, theirs: ArrayLike) -> Sums:
+        """Leaves out the rows where either is None or NaN."""
+        differences = np.asarray(ours, float) - np.asarray(theirs, float)
+        return self._times @ np.column_stack([~np.isnan(differences), summable(differences)])
+
+    def of_bleu(self, ours: Mapping[str, ArrayLike], theirs: Mapping[str, ArrayLike]) -> Sums:
+        """From a column for each of the `BLEU_STATISTICS`."""
+        columns = [system[name] for system in (ours, theirs) for name in BLEU_STATISTICS]
+        return self._times @ np.column_stack([self._times[0], *columns])
 
 
-def bleu_intervals(
-    ours: Mapping[str, ArrayLike], theirs: Mapping[str, ArrayLike], *, seed: int
-) -> dict[str, Interval]:
-    """For each corpus BLEU, from a column for each of the `BLEU_STATISTICS`."""
-    columns = [system[name] for system in (ours, theirs) for name in BLEU_STATISTICS]
-    our_sums, their_sums = np.hsplit(_resampled_sums(np.array(columns, float).T, seed), 2)
-    differences = bleu_scores(our_sums) - bleu_scores(their_sums)
+def summable(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """NaN as 0, and the rest rounded to a millionth in binary: sums are exact in any order."""
+    return np.round(np.nan_to_num(values) * 2**20) / 2**20
+
+
+def mean_interval(sums: Sums) -> Interval | None:
+    rows, total = sums[sums[:, 0] > 0].T
+    return _interval(total / rows) if len(rows) else None
+
+
+def bleu_intervals(sums: Sums) -> dict[str, Interval]:
+    ours, theirs = np.hsplit(sums[sums[:, 0] > 0, 1:], 2)
+    differences = bleu_scores(ours) - bleu_scores(theirs)
     return dict(zip(BLEU_METRICS, map(_interval, differences.T), strict=True))
-
-
-def _resampled_sums(rows: NDArray[np.float64], seed: int) -> NDArray[np.float64]:
-    """The column sums of the rows as they are, then of each resample."""
-    random, size = np.random.default_rng(seed), len(rows)
-    draws = (
-        np.bincount(random.integers(size, size=size), minlength=size) for _ in range(RESAMPLES)
-    )
-    return np.array([rows.sum(axis=0), *(times @ rows for times in draws)])
 
 
 def _interval(differences: NDArray[np.float64]) -> Interval:

@@ -19,7 +19,7 @@ def meteor(
     hypothesis: Words, references: Sequence[Words], wordnet: WordNetCorpusReader | None
 ) -> float:
     """Against the best reference. Without `wordnet`, only equal words and stems match."""
-    stems = [_stem(word) for word in hypothesis]
+    stems = _stems(hypothesis)
     rounds = (
         [{word} for word in hypothesis],
         [{stem} for stem in stems],
@@ -36,7 +36,7 @@ def _align(rounds: Sequence[Sequence[Set[str]]], reference: Words) -> dict[int, 
 
     Each round lists, for every word of the hypothesis, the forms that it may match.
     """
-    stems = [_stem(word) for word in reference]
+    stems = _stems(reference)
     free = list(reversed(range(len(reference))))
     alignment: dict[int, int] = {}
     for accepted, forms in zip(rounds, (reference, stems, stems), strict=True):
@@ -49,6 +49,11 @@ def _align(rounds: Sequence[Sequence[Set[str]]], reference: Words) -> dict[int, 
                 alignment[ours] = theirs
                 free.remove(theirs)
     return alignment
+
+
+@functools.lru_cache(maxsize=1024)  # Every system is scored against the same references.
+def _stems(words: Words) -> Words:
+    return tuple(map(_stem, words))
 
 
 def _score(alignment: dict[int, int], length: int, reference_length: int) -> float:

@@ -52,6 +52,6 @@ METHODS = {
     "new_words": "Mean number of words beyond those of the row's phrases.",
     "intervals": (
         f"95% percentile intervals of the difference between two systems, from {RESAMPLES} "
-        "seeded resamples of the rows, the same for both."
+        "seeded Poisson resamples of the rows, the same for both."
     ),
 }

@@ -1,16 +1,20 @@
-"""From the `scores` table to each system's totals, and the intervals between systems."""
+"""Each system's totals, and the intervals between systems, as sums that add up over parts."""
 
-from collections.abc import Mapping, Set
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass, field
+from typing import Any, Self
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipelines.scoring.baselines import BASELINES, OURS, SYSTEMS
 from pipelines.scoring.bleu import BLEU_STATISTICS, corpus_bleu
-from pipelines.scoring.bootstrap import bleu_intervals, mean_interval
+from pipelines.scoring.bootstrap import Resamples, Sums, bleu_intervals, mean_interval, summable
 from pipelines.scoring.variety import Variety
 from pipelines.store.table import Table
+from ucepic_core.seeds import stable_hash
 
 _COMPARED = ("meteor", "rouge_l", "bertscore")
 MEAN_METRICS = (
@@ -23,56 +27,112 @@ MEAN_METRICS = (
     "words",
     "new_words",
 )
-_COLUMNS = ["user_id", "item_id", "method", "explanation", "features", "wordnet"]
+_SUMMED = (*MEAN_METRICS, *BLEU_STATISTICS, "wordnet")
+_COLUMNS = ("user_id", "item_id", "system", "method", "explanation", "features", *_SUMMED)
+_RESAMPLED_ROWS = 4096
 
 
-def totals(scores: Table, features: Set[str], seed: int) -> dict[str, Any]:
-    rows = {
-        system: scores.read(
-            [*_COLUMNS, *MEAN_METRICS, *BLEU_STATISTICS], [("system", "=", system)]
-        ).sort_by([("item_id", "ascending"), ("user_id", "ascending")])
-        for system in SYSTEMS
-    }
-    ours = rows[OURS]
-    methods = sorted(ours["method"].drop_null().unique().to_pylist())
-    return {
-        "pairs": ours.num_rows,
-        "systems": {system: _summary(own, features) for system, own in rows.items()},
-        "by_method": {
-            method: _summary(ours.filter(pc.field("method") == method), features)
-            for method in methods
-        },
-        "intervals": {name: _intervals(ours, rows[name], seed) for name in BASELINES},
-        "wordnet": bool(pc.min(ours["wordnet"]).as_py()),
-    }
+@dataclass
+class _Summary:
+    sums: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+    # How many rows have a value in each column.
+    counts: Counter[str] = field(default_factory=Counter)
+    variety: Variety = field(default_factory=Variety)
+
+    def add(self, rows: pa.Table) -> None:
+        for name in _SUMMED:
+            values = rows[name].drop_null().to_numpy().astype(float)
+            self.sums[name] += float(summable(values).sum())
+            self.counts[name] += len(values)
+        for row in rows.select(["explanation", "features"]).to_pylist():
+            self.variety.add(row["explanation"], row["features"])
+
+    def merge(self, other: Self) -> None:
+        for name, value in other.sums.items():
+            self.sums[name] += value
+        self.counts.update(other.counts)
+        self.variety.merge(other.variety)
+
+    def metrics(self, features: Set[str]) -> dict[str, Any]:
+        means = {name: self.sums[name] / count for name, count in self.counts.items() if count}
+        scores = {
+            **(corpus_bleu(self.sums) if "length" in means else {}),
+            **{name: means.get(name) for name in MEAN_METRICS},
+            **self.variety.totals(features),
+        }
+        return {"rows": self.variety.rows, **_rounded(scores)}
 
 
-def _summary(rows: pa.Table, features: Set[str]) -> dict[str, Any]:
-    variety = Variety()
-    for text, found in zip(
-        rows["explanation"].to_pylist(), rows["features"].to_pylist(), strict=True
-    ):
-        variety.add(text, found)
-    sums = {name: pc.sum(rows[name]).as_py() for name in BLEU_STATISTICS}
-    scores = {
-        **({} if None in sums.values() else corpus_bleu(sums)),
-        **{name: pc.mean(rows[name]).as_py() for name in MEAN_METRICS},
-        **variety.totals(features),
-    }
-    return {"rows": rows.num_rows, **_rounded(scores)}
+class Totals:
+    """Of some parts of `scores`. The order in which they are merged changes no digit."""
+
+    def __init__(self) -> None:
+        self._systems = {system: _Summary() for system in SYSTEMS}
+        self._methods: dict[str, _Summary] = defaultdict(_Summary)
+        # By baseline and metric.
+        self._resampled: dict[tuple[str, str], Sums] = {}
+
+    @classmethod
+    def of_part(cls, scores: Table, part: str, seed: int) -> Self:
+        """A part has every system's row for each of its pairs."""
+        totals, order = cls(), [("item_id", "ascending"), ("user_id", "ascending")]
+        table = scores.read_part(part, _COLUMNS).sort_by(order)
+        rows = {system: table.filter(pc.field("system") == system) for system in SYSTEMS}
+        for system, own in rows.items():
+            totals._systems[system].add(own)
+        for method in rows[OURS]["method"].drop_null().unique().to_pylist():
+            totals._methods[method].add(rows[OURS].filter(pc.field("method") == method))
+        for start in range(0, rows[OURS].num_rows, _RESAMPLED_ROWS):
+            some = {system: own.slice(start, _RESAMPLED_ROWS) for system, own in rows.items()}
+            totals._add_resampled(_resampled(some, stable_hash(seed, part, start)))
+        return totals
+
+    @classmethod
+    def merged(cls, parts: Iterable[Self]) -> Self:
+        totals = cls()
+        for part in parts:
+            for ours, theirs in (totals._systems, part._systems), (totals._methods, part._methods):
+                for name, summary in theirs.items():
+                    ours[name].merge(summary)
+            totals._add_resampled(part._resampled)
+        return totals
+
+    def metrics(self, features: Set[str]) -> dict[str, Any]:
+        ours = self._systems[OURS]
+        return {
+            "pairs": ours.variety.rows,
+            "systems": {name: own.metrics(features) for name, own in self._systems.items()},
+            "by_method": {
+                name: self._methods[name].metrics(features) for name in sorted(self._methods)
+            },
+            "intervals": {name: self._intervals(name) for name in BASELINES},
+            "wordnet": ours.sums["wordnet"] == ours.variety.rows,
+        }
+
+    def _add_resampled(self, resampled: Mapping[tuple[str, str], Sums]) -> None:
+        for key, sums in resampled.items():
+            self._resampled[key] = sums + self._resampled.get(key, 0)
+
+    def _intervals(self, baseline: str) -> dict[str, Any]:
+        found = bleu_intervals(self._resampled[baseline, "bleu"]) | {
+            name: interval
+            for name in _COMPARED
+            if (interval := mean_interval(self._resampled[baseline, name]))
+        }
+        return {name: _rounded(interval._asdict()) for name, interval in found.items()}
 
 
-def _intervals(ours: pa.Table, theirs: pa.Table, seed: int) -> dict[str, Any]:
-    def columns(rows: pa.Table) -> dict[str, Any]:
-        return {name: rows[name].to_numpy() for name in (*BLEU_STATISTICS, *_COMPARED)}
+def _resampled(rows: Mapping[str, pa.Table], seed: int) -> dict[tuple[str, str], Sums]:
+    def columns(system: str) -> dict[str, np.ndarray]:
+        return {name: rows[system][name].to_numpy() for name in (*BLEU_STATISTICS, *_COMPARED)}
 
-    a, b = columns(ours), columns(theirs)
-    found = bleu_intervals(a, b, seed=seed) | {
-        name: interval
-        for name in _COMPARED
-        if (interval := mean_interval(a[name], b[name], seed=seed))
-    }
-    return {name: _rounded(interval._asdict()) for name, interval in found.items()}
+    resamples, ours, found = Resamples(rows[OURS].num_rows, seed), columns(OURS), {}
+    for baseline in BASELINES:
+        theirs = columns(baseline)
+        found[baseline, "bleu"] = resamples.of_bleu(ours, theirs)
+        for name in _COMPARED:
+            found[baseline, name] = resamples.of_means(ours[name], theirs[name])
+    return found
 
 
 def _rounded(scores: Mapping[str, float | None]) -> dict[str, float | None]:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Set
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import Self
 
 from pipelines.scoring.text import scored_words
 
@@ -27,6 +28,13 @@ class Variety:
         self.unigrams.update(words)
         self.bigrams.update(pairwise(words))
         self.features.update(set(features))
+
+    def merge(self, other: Self) -> None:
+        self.rows += other.rows
+        self.sentences |= other.sentences
+        self.unigrams.update(other.unigrams)
+        self.bigrams.update(other.bigrams)
+        self.features.update(other.features)
 
     def totals(self, all_features: Set[Hashable]) -> dict[str, float]:
         """Distinct-n (Li et al. 2016), and USR, FCR and DIV (Li, Zhang and Chen 2021)."""

@@ -45,6 +45,14 @@ class Then(beam.PTransform):
         return signal | beam.ParDo(_Call(self.fn))
 
 
+class Spread(beam.PTransform):
+    """(distinct key, value) -> the same, shared evenly among the workers."""
+
+    def expand(self, keyed: beam.PCollection) -> beam.PCollection:
+        # The local runner deals keys out in turn, where Reshuffle's are random.
+        return keyed | beam.GroupByKey() | beam.MapTuple(lambda key, own: (key, next(iter(own))))
+
+
 class PendingParts(beam.PTransform):
     """Signal -> (part name, descriptor) of each part not yet written, spread over the workers."""
 
@@ -53,13 +61,7 @@ class PendingParts(beam.PTransform):
         self.draft, self.parts = draft, parts
 
     def expand(self, signal: beam.PCollection) -> beam.PCollection:
-        # One key a part. The local runner deals keys out in turn, where Reshuffle's are random.
-        return (
-            signal
-            | "List" >> beam.ParDo(_ListPending(self.draft, self.parts))
-            | "Spread" >> beam.GroupByKey()
-            | "Unwrap" >> beam.MapTuple(lambda name, found: (name, next(iter(found))))
-        )
+        return signal | "List" >> beam.ParDo(_ListPending(self.draft, self.parts)) | Spread()
 
 
 class Publish(beam.PTransform):
@@ -90,6 +92,33 @@ class BuildTable(beam.PTransform):
             | "Write" >> beam.ParDo(_Write(self.draft, self.make))
             | Publish(self.draft, self.parts)
         )
+
+
+class SideBySide(beam.PTransform):
+    """Signal -> signal, once all the tables are published, in order. None may read another.
+
+    The local runner does one step at a time, so tables of one part each would leave workers idle.
+    """
+
+    def __init__(self, *builds: BuildTable) -> None:
+        super().__init__(" and ".join(build.label for build in builds))
+        self.builds = builds
+
+    def expand(self, signal: beam.PCollection) -> beam.PCollection:
+        lists = [_ListPending(build.draft, build.parts) for build in self.builds]
+        writes = [_Write(build.draft, build.make) for build in self.builds]
+
+        def pending(signal: Any) -> Iterator[tuple[str, Any]]:
+            for n, each in enumerate(lists):
+                yield from ((f"{n} {part[0]}", (n, part)) for part in each.process(signal))
+
+        def write(key: str, work: Any) -> Iterator[str]:
+            return writes[work[0]].process(work[1])
+
+        done = signal | beam.FlatMap(pending) | Spread() | beam.FlatMapTuple(write)
+        for build in self.builds:
+            done |= Publish(build.draft, build.parts)
+        return done
 
 
 class _Call(beam.DoFn):

@@ -1,4 +1,5 @@
 import json
+from statistics import fmean
 
 import pytest
 from nltk.translate.bleu_score import corpus_bleu
@@ -6,6 +7,7 @@ from transformers import AutoModelForSequenceClassification
 
 from pipelines import api
 from pipelines.scoring.support import premise
+from pipelines.scoring.totals import Totals
 from tests.jobs.conftest import rows_of, write_lines
 from tests.tiny_encoders import tiny_bert
 from ucepic_core.words import words
@@ -28,6 +30,21 @@ def test_totals_agree_with_nltk_and_say_how_they_were_computed(world):
     assert metrics["systems"]["retrieval"]["copied"] == 100
     assert metrics["systems"]["human"]["meteor"] is None
     assert sum(own["rows"] for own in metrics["by_method"].values()) == metrics["pairs"]
+
+
+def test_totals_are_the_means_over_all_the_parts_in_any_order(world):
+    scores = api.Table.open(str(world.out / "scores"))
+    parts = [Totals.of_part(scores, part, seed=0) for part in scores.parts]
+    metrics = Totals.merged(parts).metrics(set())
+    assert len(parts) > 1
+    assert metrics == Totals.merged(reversed(parts)).metrics(set())
+    ours, theirs = (
+        fmean(row["meteor"] for row in scores.rows() if row["system"] == system)
+        for system in ("whybeam", "template")
+    )
+    assert metrics["systems"]["whybeam"]["meteor"] == pytest.approx(ours, abs=1e-3)
+    difference = metrics["intervals"]["template"]["meteor"]["difference"]
+    assert difference == pytest.approx(ours - theirs, abs=1e-3)
 
 
 def test_any_table_is_scored_and_what_is_not_is_counted(world, tmp_path):

@@ -11,7 +11,7 @@ from pipelines.report import write_report
 from pipelines.scoring.baselines import DESCRIPTIONS, OURS, SYSTEMS
 from pipelines.scoring.bleu import BLEU_STATISTICS
 from pipelines.scoring.methods import METHODS
-from pipelines.scoring.totals import totals
+from pipelines.scoring.totals import Totals
 from pipelines.store import schemas
 from pipelines.store.manifest import Counts
 from pipelines.store.references import References
@@ -84,7 +84,7 @@ def metrics(tmp_path):
     ]
     scores = publish(tmp_path / "scores", rows, schema=schemas.SCORES)
     return {
-        **totals(scores, set(), seed=0),
+        **Totals.of_part(scores, scores.parts[0], seed=0).metrics(set()),
         "models": {"bertscore": None, "nli": None},
         "methods": METHODS,
         "baselines": DESCRIPTIONS,

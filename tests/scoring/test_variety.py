@@ -37,6 +37,12 @@ def test_diversity_is_the_mean_overlap_of_all_pairs(features):
     assert counted(("", row) for row in features).totals(set())["div"] == pytest.approx(expected)
 
 
+def test_merged_counts_are_those_of_all_the_rows():
+    merged = counted(ROWS[::2])
+    merged.merge(counted(ROWS[1::2]))
+    assert merged == counted(ROWS)
+
+
 def test_no_rows_score_zero():
     assert set(Variety().totals(set()).values()) == {0}
 

@@ -9,7 +9,7 @@ from pipelines.options import Runner
 from pipelines.runner import pipeline
 from pipelines.store.buckets import Buckets
 from pipelines.store.tally import Tally
-from pipelines.transforms.tables import BuildTable, PendingParts, Publish, Start, Then
+from pipelines.transforms.tables import BuildTable, PendingParts, Publish, SideBySide, Start, Then
 from tests.tables import begin, publish, rows
 
 
@@ -55,6 +55,14 @@ def test_parts_are_dealt_evenly_to_the_workers(tmp_path):
     for count, draft in drafts.items():
         shares = Counter(row["n"] for row in draft.table().rows())
         assert sorted(shares.values()) == [count // 2, count - count // 2]
+
+
+def test_tables_side_by_side_are_made_by_different_workers(tmp_path):
+    drafts = [begin(tmp_path / name) for name in "ab"]
+    builds = [BuildTable(draft, [0], lambda part, tally: rows(os.getpid())) for draft in drafts]
+    with pipeline(Runner(workers=2), str(tmp_path)) as p:
+        p | Start() | SideBySide(*builds)
+    assert len({row["n"] for draft in drafts for row in draft.table().rows()}) == 2
 
 
 def test_a_failed_job_resumes_without_making_a_part_again(tmp_path):
