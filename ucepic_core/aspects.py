@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -53,7 +53,8 @@ class Aspects:
         """The known phrases in a text, the longest at each place, with their aspects."""
         parts, found, start = _PART.findall(text.lower()), {}, 0
         while start < len(parts):
-            runs = (" ".join(parts[start : start + size]) for size in range(5, 0, -1))
+            sizes = self._sizes.get(parts[start], ())
+            runs = (" ".join(parts[start : start + size]) for size in sizes)
             phrase = next((run for run in runs if run in self._index), None)
             if phrase:
                 found[phrase] = self._index[phrase]
@@ -63,6 +64,14 @@ class Aspects:
     @cached_property
     def _index(self) -> dict[str, int]:
         return {phrase: a.aspect_id for a in self.members for phrase in a.phrases}
+
+    @cached_property
+    def _sizes(self) -> dict[str, list[int]]:
+        """For a word, the lengths of the phrases that start with it, the longest first."""
+        sizes = defaultdict(set)
+        for parts in map(str.split, self._index):
+            sizes[parts[0]].add(len(parts))
+        return {word: sorted(own, reverse=True) for word, own in sizes.items()}
 
 
 def count_mentions(reviews: Iterable[ParsedReview], lexicon: Lexicon) -> Counter[str]:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors.torch import load_file
@@ -32,6 +33,12 @@ def load_backbone(folder: str) -> tuple[ModelConfig, dict[str, Tensor]]:
     weights: dict[str, Tensor] = {}
     for file in sorted(Path(folder).glob("*.safetensors")):
         weights |= load_file(file)
+    return from_roberta(settings, weights)
+
+
+def from_roberta(
+    settings: Mapping[str, Any], weights: Mapping[str, Tensor]
+) -> tuple[ModelConfig, dict[str, Tensor]]:
     # RoBERTa counts positions from just past its padding token.
     first_position = settings.get("pad_token_id", 1) + 1
     config = ModelConfig(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Self
 
 from ucepic_core.seeds import stable_hash
@@ -61,6 +62,7 @@ class ParsedReview:
         return self.liking is None or self.liking >= 0.6
 
 
+@lru_cache(maxsize=1024)  # Capping reviews, and then quoting them, asks twice.
 def text_key(text: str) -> int:
     """Equal for texts that differ only in case, spacing and punctuation."""
     return stable_hash(words(text) or text)

@@ -33,11 +33,14 @@ class ExampleMaker:
         self, review: ParsedReview, user: Sequence[str], item: Sequence[Evidence]
     ) -> Iterator[Example]:
         """`user` holds the phrases of the user's other reviews."""
-        others = other_evidence(item, review)
-        for n, target in enumerate(self._targets(review)):
+        targets = self._targets(review)
+        others = other_evidence(item, review) if targets else []
+        for n, target in enumerate(targets):
+            tokens = self.tokenizer.encode(target.text)
+            located = self._locate(target, tokens)
             for repeat in range(self.settings.chains_per_text):
                 rng = seeded(self.seed, review.review_id, n, repeat)
-                if example := self._example(target, user, others, rng):
+                if example := self._example(target, tokens, located, user, others, rng):
                     yield example
 
     def _targets(self, review: ParsedReview) -> list[Sentence]:
@@ -53,10 +56,14 @@ class ExampleMaker:
         ]
 
     def _example(
-        self, target: Sentence, user: Sequence[str], item: Sequence[Evidence], rng: random.Random
+        self,
+        target: Sentence,
+        tokens: list[int],
+        located: list[tuple[str, range]],
+        user: Sequence[str],
+        item: Sequence[Evidence],
+        rng: random.Random,
     ) -> Example | None:
-        tokens = self.tokenizer.encode(target.text)
-        located = self._locate(target, tokens)
         ends_in_phrases = located and rng.random() < self.settings.phrase_chains
         kept = self._choose(located, rng) if ends_in_phrases else []
         if kept and rng.random() > self._chance(target.text, [phrase for phrase, _ in kept]):
@@ -72,7 +79,8 @@ class ExampleMaker:
         if aspect_id is not None:
             chain.insert(0, first_stage(chain[0].s[1:-1], self.tokenizer))
         near = nearest(item, " ".join(phrase for phrase, _ in kept)) or item
-        references = reference_tokens(user, near, item_phrases(item), self.settings, self.tokenizer)
+        phrases = item_phrases(item) if self.settings.item_references == "phrases" else []
+        references = reference_tokens(user, near, phrases, self.settings, self.tokenizer)
         return Example(references=references, aspect_id=aspect_id, chain=chain)
 
     def _chance(self, text: str, phrases: Sequence[str]) -> float:
@@ -84,9 +92,8 @@ class ExampleMaker:
         """The token positions of each phrase that has the same tokens alone as in the text."""
         located, offset = [], 0
         for phrase in target.keyphrases:
-            if match := find_phrase(phrase, target.text, offset):
-                offset = match.end()
-                before = target.text[: match.start()].removesuffix(" ")
+            if span := find_phrase(phrase, target.text, offset):
+                before, offset = target.text[: span[0]].removesuffix(" "), span[1]
                 start = len(self.tokenizer.encode(before)) if before else 0
                 own = self.tokenizer.encode(phrase)
                 if tokens[start : start + len(own)] == own and len(own) <= MAX_INSERTION:

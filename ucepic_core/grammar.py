@@ -12,13 +12,14 @@ import numpy as np
 from ucepic_core.corpus import MAIN_VERB, Parse, ParsedReview, Sentence
 from ucepic_core.corruption import corrupt
 from ucepic_core.lexicon import Lexicon
-from ucepic_core.ngrams import NGrams
+from ucepic_core.ngrams import NGrams, count_ngrams
 from ucepic_core.seeds import seeded, stable_hash
 from ucepic_core.style import is_publishable
 from ucepic_core.words import FUNCTION_WORDS, MEASURE_WORDS, words
 
 _SYMBOL = re.compile(r"[\w'-]+|[^\w\s]")
 _HELD_BACK = 5  # One sentence in so many trains the classifier, and not the n-grams under it.
+_SHAPE_ORDER, _SKELETON_ORDER = 4, 3
 _MAX_EXAMPLES = 1500
 _MIN_EXAMPLES = 20
 _MIN_NOUN_USES = 4
@@ -82,7 +83,8 @@ def learn_grammar(
     sentences = list(dict.fromkeys(s for review in reviews for s in review.sentences))
     clean = [sentence for sentence in sentences if is_publishable(sentence, lexicon)]
     real = [s for s in clean if stable_hash(seed, s.text) % _HELD_BACK == 0][:_MAX_EXAMPLES]
-    grammar = replace(_counted(sentences, lexicon), frame_words=_frame_words(clean, lexicon))
+    shapes, skeletons = _counted(sentences, lexicon)
+    grammar = replace(_grammar(shapes, skeletons), frame_words=_frame_words(clean, lexicon))
     if len(real) < _MIN_EXAMPLES:
         return grammar
 
@@ -91,8 +93,8 @@ def learn_grammar(
     rng, vocabulary = seeded(seed), [word for sentence in real for word in words(sentence.text)]
     broken = [(corrupt(s.text, vocabulary, rng), s.text) for s in real for _ in range(2)]
     fake = [parsed[0] for parsed in parse([text for text, was in broken if text != was])]
-    held_back = set(real)
-    blind = _counted([s for s in sentences if s not in held_back], lexicon)
+    held_shapes, held_skeletons = _counted(real, lexicon)
+    blind = _grammar(shapes - held_shapes, skeletons - held_skeletons)
     features = np.array([blind._features(sentence, lexicon) for sentence in real + fake])
     labels = [True] * len(real) + [False] * len(fake)
     weights = LogisticRegression(class_weight="balanced").fit(features, labels).coef_[0].round(4)
@@ -100,11 +102,18 @@ def learn_grammar(
     return replace(grammar, weights=weights.tolist(), percentiles=percentiles.tolist())
 
 
-def _counted(sentences: Sequence[Sentence], lexicon: Lexicon) -> Grammar:
+def _counted(sentences: Sequence[Sentence], lexicon: Lexicon) -> tuple[Counter[str], Counter[str]]:
     whole = [sentence for sentence in sentences if "fragment" not in sentence.flaws]
+    return (
+        count_ngrams((sentence.shape.split() for sentence in whole), _SHAPE_ORDER),
+        count_ngrams((_skeleton(sentence, lexicon) for sentence in whole), _SKELETON_ORDER),
+    )
+
+
+def _grammar(shapes: Counter[str], skeletons: Counter[str]) -> Grammar:
     return Grammar(
-        shapes=NGrams.count((sentence.shape.split() for sentence in whole), 4),
-        skeletons=NGrams.count((_skeleton(sentence, lexicon) for sentence in whole), 3),
+        shapes=NGrams.commonest(_SHAPE_ORDER, shapes),
+        skeletons=NGrams.commonest(_SKELETON_ORDER, skeletons),
     )
 
 

@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean, pstdev
 from typing import Any, Self
 
@@ -30,6 +31,9 @@ class Word:
     polarity: float = 0.0
 
 
+_UNKNOWN = Word()
+
+
 @dataclass(frozen=True)
 class Lexicon:
     entries: Mapping[str, Word]
@@ -42,7 +46,7 @@ class Lexicon:
         return cls(entries, stored["phrases"])
 
     def __getitem__(self, word: str) -> Word:
-        return self.entries.get(word) or Word()
+        return self.entries.get(word, _UNKNOWN)
 
     def is_generic(self, word: str) -> bool:
         """Whether the word fits nearly any item, so that using it claims nothing."""
@@ -59,11 +63,15 @@ class Lexicon:
         return self.specificity(phrase) >= _SPECIFIC
 
     def is_plain(self, text: str) -> bool:
-        return all(self[word].plain for word in words(text))
+        return text in self._plain or self._plain.issuperset(words(text))
 
     def sentiment(self, text: str) -> float:
         """The polarity of the text's worst word."""
         return min((self[word].polarity for word in words(text)), default=0.0)
+
+    @cached_property
+    def _plain(self) -> frozenset[str]:
+        return frozenset(word for word, entry in self.entries.items() if entry.plain)
 
 
 def build_lexicon(reviews: Sequence[ParsedReview], ranks: Mapping[str, int]) -> Lexicon:
@@ -129,7 +137,7 @@ def _respellings(word: str) -> Iterator[str]:
 def _specificity(reviews: Sequence[ParsedReview]) -> dict[str, float]:
     by_item: dict[str, list[set[str]]] = defaultdict(list)
     for review in reviews:
-        by_item[review.item_id].append({stem(word) for word in words(review.text)})
+        by_item[review.item_id].append(set(map(stem, set(words(review.text)))))
     mentions: Counter[str] = Counter()
     trials: Counter[str] = Counter()
     repeats: dict[str, float] = defaultdict(float)

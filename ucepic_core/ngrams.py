@@ -17,15 +17,9 @@ class NGrams:
     counts: Mapping[str, int]  # n-grams of every length up to `order`, joined by spaces
 
     @classmethod
-    def count(cls, sequences: Iterable[Sequence[str]], order: int) -> Self:
-        counts = Counter(
-            " ".join(window[n:])
-            for sequence in sequences
-            for window in _windows(sequence, order)
-            for n in range(len(window))
-        )
-        kept = sorted(counts.items(), key=lambda entry: (-entry[1], entry[0]))[:_MAX_ENTRIES]
-        return cls(order, dict(kept))
+    def commonest(cls, order: int, counts: Mapping[str, int]) -> Self:
+        kept = sorted(sorted(counts), key=counts.__getitem__, reverse=True)[:_MAX_ENTRIES]
+        return cls(order, {ngram: counts[ngram] for ngram in kept})
 
     def fit(self, sequence: Sequence[str]) -> list[float]:
         """For each symbol, the log of how much its context raises its probability."""
@@ -51,6 +45,16 @@ class NGrams:
             total, kinds = contexts.get(context, (0, 0))
             contexts[context] = (total + count, kinds + 1)
         return contexts
+
+
+def count_ngrams(sequences: Iterable[Sequence[str]], order: int) -> Counter[str]:
+    longest = Counter(" ".join(w) for sequence in sequences for w in _windows(sequence, order))
+    counts: Counter[str] = Counter()
+    for ngram, times in longest.items():
+        while ngram:
+            counts[ngram] += times
+            ngram = ngram.partition(" ")[2]
+    return counts
 
 
 def _windows(sequence: Sequence[str], order: int) -> Iterator[Sequence[str]]:

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import spacy
 from spacy.tokens import Span, Token
+from thinc.api import use_ops
+from threadpoolctl import ThreadpoolController
 
 from ucepic_core.corpus import MAIN_VERB, Sentence
 from ucepic_core.keyphrases import keyphrases
@@ -18,15 +20,18 @@ _LINE = re.compile(r"\S(?:.{0,9999}$|.{0,9999}(?=\s)|.{0,9999})", re.MULTILINE)
 
 class Parser:
     def __init__(self, model: str) -> None:
-        # Entities would halve the speed, and on reviews they take "Creamy" for a person.
-        self._nlp = spacy.load(model, exclude=["ner", "lemmatizer"])
+        with use_ops("numpy", use_blis=False):  # NumPy's own BLAS is the faster one.
+            # Entities would halve the speed, and on reviews they take "Creamy" for a person.
+            self._nlp = spacy.load(model, exclude=["ner", "lemmatizer"])
+        self._blas = ThreadpoolController().select(user_api="blas")
 
     def __call__(self, texts: Sequence[str]) -> list[tuple[Sentence, ...]]:
         """The sentences of each text. A line break always ends one."""
         lines = ((line, n) for n, text in enumerate(texts) for line in _LINE.findall(text))
         parsed: list[list[Sentence]] = [[] for _ in texts]
-        for doc, n in self._nlp.pipe(lines, as_tuples=True, batch_size=128):
-            parsed[n] += [_describe(span) for span in doc.sents if span.text.strip()]
+        with self._blas.limit(limits=1):  # So that no sum depends on the number of workers.
+            for doc, n in self._nlp.pipe(lines, as_tuples=True, batch_size=128):
+                parsed[n] += [_describe(span) for span in doc.sents if span.text.strip()]
         return [tuple(sentences) for sentences in parsed]
 
 

@@ -1,7 +1,7 @@
 """References: what a user's and an item's training reviews tell the model."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -30,6 +30,9 @@ class Evidence:
     def from_row(cls, row: Mapping[str, Any]) -> Self:
         return cls(**{**row, "sentence": Sentence.from_row(row["sentence"])})
 
+    def as_row(self) -> dict[str, Any]:
+        return {**vars(self), "sentence": vars(self.sentence)}
+
 
 def capped(reviews: Iterable[ParsedReview]) -> list[ParsedReview]:
     """A sample by hash of id, so that one more review seldom changes it. A text counts once."""
@@ -55,6 +58,19 @@ def user_phrases(reviews: Iterable[ParsedReview]) -> list[str]:
     return _commonest(phrase for review in reviews for phrase in review.keyphrases)
 
 
+def phrases_without_each(reviews: Sequence[ParsedReview]) -> Iterator[list[str]]:
+    """For each review, `user_phrases` of all the others."""
+    counts = _counted(phrase for review in reviews for phrase in review.keyphrases)
+    ranked = _ranked(counts)
+    for review in reviews:
+        own = _counted(review.keyphrases)
+        # Only its own phrases fall, so no others can rise from further down.
+        left = {
+            phrase: counts[phrase] - own[phrase] for phrase in ranked[: MAX_USER_PHRASES + len(own)]
+        }
+        yield [phrase for phrase in _ranked(left) if left[phrase]][:MAX_USER_PHRASES]
+
+
 def other_evidence(evidence: Iterable[Evidence], review: ParsedReview) -> list[Evidence]:
     """Leaves out the review, its duplicates, and its sentences wherever else they stand."""
     key, own = text_key(review.text), {sentence.text.lower() for sentence in review.sentences}
@@ -65,8 +81,9 @@ def nearest(evidence: Sequence[Evidence], text: str) -> list[Evidence]:
     """The sentences that share words with `text`: most first, and of those the shortest."""
     wanted = set(content_stems(text))
     shared = [(len(wanted.intersection(content_stems(e.sentence.text))), e) for e in evidence]
+    shared = [pair for pair in shared if pair[0]]
     shared.sort(key=lambda pair: (-pair[0], len(pair[1].sentence.text)))
-    return [e for count, e in shared if count]
+    return [e for _, e in shared]
 
 
 def item_phrases(evidence: Iterable[Evidence]) -> list[str]:
@@ -92,8 +109,15 @@ def reference_tokens(
 
 
 def _commonest(phrases: Iterable[str]) -> list[str]:
-    counts = Counter(phrase.lower() for phrase in phrases)
-    return sorted(counts, key=lambda phrase: (-counts[phrase], phrase))[:MAX_USER_PHRASES]
+    return _ranked(_counted(phrases))[:MAX_USER_PHRASES]
+
+
+def _counted(phrases: Iterable[str]) -> Counter[str]:
+    return Counter(map(str.lower, phrases))
+
+
+def _ranked(counts: Mapping[str, int]) -> list[str]:
+    return sorted(sorted(counts), key=counts.__getitem__, reverse=True)
 
 
 def _listed(phrases: Sequence[str]) -> list[str]:

@@ -13,6 +13,7 @@ from ucepic_core.ragged import Ragged
 from ucepic_core.words import FUNCTION_WORDS, stem
 
 NO_STEM = 0
+_LINE_WORDS = 64
 
 
 class Tokenizer:
@@ -23,10 +24,11 @@ class Tokenizer:
         # "<mask>" in a review or a constraint is text, not a command.
         self._bpe.encode_special_tokens = True
         self.bos, self.eos, self.mask = map(self._special, ("<s>", "</s>", "<mask>"))
+        self._size = self._bpe.get_vocab_size()
         self.special = sorted(self._bpe.get_added_tokens_decoder())
 
     def __len__(self) -> int:
-        return self._bpe.get_vocab_size()
+        return self._size
 
     def encode(self, text: str) -> list[int]:
         """Always with a leading space, so that a phrase has the same tokens wherever it stands."""
@@ -39,11 +41,7 @@ class Tokenizer:
         """
         words = " ".join(texts).split(" ")
         numbers = {word: n for n, word in enumerate(dict.fromkeys(words))}
-        spaced = [" " + word for word in numbers]
-        spelt = [each.ids for each in self._bpe.encode_batch_fast(spaced, add_special_tokens=False)]
-        distinct = Ragged(
-            np.fromiter(chain.from_iterable(spelt), np.int32), np.fromiter(map(len, spelt), np.intp)
-        )
+        distinct = self._encode_words(list(numbers))
         tokens = distinct.take(np.fromiter(map(numbers.__getitem__, words), np.intp))
         first_words = np.cumsum([0, *(text.count(" ") + 1 for text in texts[:-1])])
         return Ragged(tokens.values, np.add.reduceat(tokens.lengths, first_words))
@@ -90,6 +88,19 @@ class Tokenizer:
 
     def to_json(self) -> str:
         return self._bpe.to_str()
+
+    def _encode_words(self, words: Sequence[str]) -> Ragged:
+        """Joined, since a call costs more than a word does, then cut where a token has a space."""
+        lines = [
+            " " + " ".join(words[n : n + _LINE_WORDS]) for n in range(0, len(words), _LINE_WORDS)
+        ]
+        spelt = self._bpe.encode_batch_fast(lines, add_special_tokens=False)
+        tokens = np.fromiter(chain.from_iterable(line.ids for line in spelt), np.int32)
+        return Ragged(tokens, np.diff(np.flatnonzero(self._spaced[tokens]), append=len(tokens)))
+
+    @cached_property
+    def _spaced(self) -> np.ndarray:
+        return np.array([piece.startswith(" ") for piece in self.pieces])
 
     def _special(self, name: str) -> int:
         if (token := self._bpe.token_to_id(name)) is None:

@@ -4,7 +4,12 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
+Span = tuple[int, int]
+
+# An item's sentences and phrases come up again for each of its pairs.
+_REMEMBERED = 2**14
 _WORD = re.compile(r"[^\W_]+(?:['\u2019][^\W_]+)*")
 _PLURAL_E = re.compile(r"(?:(?<=[sxzo])|(?<=[cs]h))e$")
 
@@ -64,6 +69,7 @@ def words(text: str) -> list[str]:
     return written_words(text.lower().replace("\u2019", "'"))
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def stem(word: str) -> str:
     """Folds regular plurals. The result is a key, not always a word."""
     if len(word) > 4 and word.endswith("ies"):
@@ -71,32 +77,36 @@ def stem(word: str) -> str:
     return word[:-1] if len(word) > 3 and word.endswith("s") and word[-2] != "s" else word
 
 
-def content_stems(text: str) -> list[str]:
-    return [stem(word) for word in words(text) if word not in FUNCTION_WORDS]
+@lru_cache(maxsize=_REMEMBERED)
+def content_stems(text: str) -> tuple[str, ...]:
+    return tuple(stem(word) for word in words(text) if word not in FUNCTION_WORDS)
 
 
-def find_phrase(phrase: str, text: str, start: int = 0) -> re.Match[str] | None:
+def find_phrase(phrase: str, text: str, start: int = 0) -> Span | None:
     """Finds `phrase` as written, but not inside a longer word."""
-    return re.compile(rf"(?<![^\W_]){re.escape(phrase)}(?![^\W_])").search(text, start)
+    while (start := text.find(phrase, start)) >= 0:
+        end = start + len(phrase)
+        if not (text[:start][-1:].isalnum() or text[end : end + 1].isalnum()):
+            return start, end
+        start += 1
+    return None
 
 
-def phrase_spans(phrases: tuple[str, ...], text: str) -> list[tuple[int, int]] | None:
+def phrase_spans(phrases: tuple[str, ...], text: str) -> list[Span] | None:
     """Where the phrases stand in `text`, verbatim and in order; None if they do not."""
-    spans: list[tuple[int, int]] = []
+    spans: list[Span] = []
     for phrase in phrases:
-        match = find_phrase(phrase, text, spans[-1][1] if spans else 0)
-        if match is None:
+        if not (span := find_phrase(phrase, text, spans[-1][1] if spans else 0)):
             return None
-        spans.append(match.span())
+        spans.append(span)
     return spans
 
 
 def find_any(terms: Iterable[str], text: str) -> str | None:
     """The first of the words or phrases that the text has, in any case, singular or plural."""
-    folded = _folded(text)
-    return next(
-        (term for term in terms if (_folded(term) if words(term) else term) in folded + text), None
-    )
+    both = _folded(text) + text
+    # A term without words, such as an emoji, is looked for as it is.
+    return next((term for term in terms if (_folded(term) or term) in both), None)
 
 
 def copied(text: str, reviews: Iterable[str]) -> bool:
@@ -104,14 +114,25 @@ def copied(text: str, reviews: Iterable[str]) -> bool:
     own = words(text)
     length = math.ceil(len(own) * 4 / 5)
     runs = [_spaced(own[start : start + length]) for start in range(len(own) - length + 1)]
-    spaced = (_spaced(words(review)) for review in reviews)
-    return bool(own) and any(run in review for review in spaced for run in runs)
+    written = "".join(map(_spaced_words, reviews))
+    return bool(own) and any(run in written for run in runs)
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def _folded(text: str) -> str:
     """Singular and plural meet: cookie(s) and berr(y/ies) end in y, peach(es) in ch."""
-    parts = (part for word in words(unicodedata.normalize("NFC", text)) for part in word.split("'"))
-    return _spaced(_PLURAL_E.sub("", re.sub("ie$", "y", stem(part))) for part in parts)
+    parts = " ".join(words(unicodedata.normalize("NFC", text))).replace("'", " ").split()
+    return _spaced(map(_singular, parts)) if parts else ""
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _singular(word: str) -> str:
+    return _PLURAL_E.sub("", re.sub("ie$", "y", stem(word)))
+
+
+@lru_cache(maxsize=256)
+def _spaced_words(text: str) -> str:
+    return _spaced(words(text))
 
 
 def _spaced(parts: Iterable[str]) -> str:

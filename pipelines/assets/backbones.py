@@ -1,5 +1,6 @@
 """Pretrained models as a job's settings name them."""
 
+import functools
 from pathlib import Path
 
 from pipelines.assets.hub import hub_model
@@ -16,7 +17,13 @@ def model_digest(name: str) -> str:
 
 
 def backbone_tokenizer(name: str) -> Tokenizer:
+    folder = hub_model(name)
     try:
-        return Tokenizer(hub_model(name))
+        return _tokenizer(folder, max(file.stat().st_mtime_ns for file in Path(folder).iterdir()))
     except ValueError as error:
         raise UsageError(f"--backbone {name} cannot be used: {error}. Give a RoBERTa.") from None
+
+
+@functools.lru_cache(maxsize=1)  # Every part asks for it, and its caches are warm by the second.
+def _tokenizer(folder: str, changed: int) -> Tokenizer:
+    return Tokenizer(folder)

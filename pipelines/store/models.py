@@ -1,12 +1,13 @@
 """A UCEpic model's folder."""
 
-import json
+import functools
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from pipelines.errors import UsageError
 from pipelines.store import files
+from pipelines.store.encoding import as_json
 from pipelines.store.model_folder import ModelFolder
 from ucepic_core.knowledge import Knowledge
 from ucepic_core.recipe import Recipe
@@ -38,7 +39,7 @@ class StoredModel(ModelFolder):
     ) -> Self:
         texts = {
             _TOKENIZER: tokenizer.to_json(),
-            _KNOWLEDGE: json.dumps(asdict(knowledge)) if knowledge else None,
+            _KNOWLEDGE: as_json(knowledge) if knowledge else None,
         }
         identity = {"recipe": asdict(recipe), "config": asdict(network.config)}
         return cls._save(path, network, texts, identity, settings=settings, training=training)
@@ -55,7 +56,7 @@ class StoredModel(ModelFolder):
             )
 
     def knowledge(self) -> Knowledge:
-        return Knowledge.from_json(files.read_json(files.join(self.path, _KNOWLEDGE)))
+        return _knowledge(files.join(self.path, _KNOWLEDGE), self.checksums[_KNOWLEDGE])
 
     def tokenizer(self) -> Tokenizer:
         return Tokenizer(str(Path(self._local(_TOKENIZER)).parent))
@@ -68,3 +69,8 @@ class StoredModel(ModelFolder):
     @classmethod
     def _fields(cls, card: dict[str, Any]) -> dict[str, Any]:
         return card | {"recipe": Recipe.from_json(card["recipe"])}
+
+
+@functools.lru_cache(maxsize=1)  # Every part that a worker plans asks for it.
+def _knowledge(path: str, checksum: str) -> Knowledge:
+    return Knowledge.from_json(files.read_json(path))

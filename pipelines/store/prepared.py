@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 from pipelines.errors import UsageError
 from pipelines.store import files
+from pipelines.store.encoding import as_json
 from pipelines.store.references import References
 from pipelines.store.table import Table, is_table
 from ucepic_core.aspects import Aspect, Aspects
@@ -50,8 +51,8 @@ class Prepared(References):
 
 
 def statistics_rows(lexicon: Lexicon, grammar: Grammar) -> Iterator[dict[str, str]]:
-    yield {"name": "lexicon", "json": json.dumps(asdict(lexicon))}
-    yield {"name": "grammar", "json": json.dumps(asdict(grammar))}
+    yield {"name": "lexicon", "json": as_json(lexicon)}
+    yield {"name": "grammar", "json": as_json(grammar)}
 
 
 def read_lexicon(statistics: Table) -> Lexicon:

@@ -5,6 +5,8 @@ import torch
 from pipelines.options import Precision
 
 INFERENCE_BATCH_TOKENS = {"cpu": 4096, "cuda": 131_072}
+# GEF's layers are narrow, and on a CPU are quickest while a batch stays in its cache.
+GEF_BATCH_TOKENS = INFERENCE_BATCH_TOKENS | {"cpu": 2048}
 
 
 def best_device() -> torch.device:

@@ -5,7 +5,7 @@ item with very many reviews costs a sort, and its parsing is spread over all the
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import apache_beam as beam
@@ -21,7 +21,7 @@ from pipelines.store.table import Table
 from pipelines.store.tally import Tally
 from pipelines.store.workspace import Workspace
 from pipelines.transforms import splitting
-from pipelines.transforms.parser import PARSER_VERSION, parser
+from pipelines.transforms.parser import PARSER_VERSION, parse_all
 from pipelines.transforms.splitting import Row, grouped
 from pipelines.transforms.tables import BuildTable, Then
 from ucepic_core.corpus import ParsedReview, text_key
@@ -31,7 +31,6 @@ _READ = pa.schema(
     [*schemas.RECORDS, ("text_key", pa.string()), ("owner", pa.string()), ("wanted", pa.bool_())]
 )
 _PARSED = schemas.RECORDS.append(schemas.REVIEWS.field("sentences"))
-_PARSE_ROWS = 2000
 
 
 class ReadCatalog(beam.PTransform):
@@ -135,10 +134,8 @@ class _Steps:
         rows, sentences = _bucket(self.wanted, bucket), self._known(bucket)
         new = sorted({row["text"] for row in rows} - sentences.keys())
         tally.note("parsed", len(new))
-        for start in range(0, len(new), _PARSE_ROWS):
-            texts = new[start : start + _PARSE_ROWS]
-            for text, parsed in zip(texts, parser()(texts), strict=True):
-                sentences[text] = list(map(vars, parsed))
+        for text, parsed in zip(new, parse_all(new), strict=True):
+            sentences[text] = list(map(vars, parsed))
         return ({**row, "sentences": sentences[row["text"]]} for row in rows)
 
     def with_users(self, bucket: int, tally: Tally) -> pa.Table:
@@ -151,7 +148,7 @@ class _Steps:
 
     def item_rows(self, bucket: int, tally: Tally) -> Iterator[Row]:
         for item_id, reviews in _samples(self.parsed, bucket, "item_id"):
-            yield {"item_id": item_id, "evidence": list(map(asdict, item_evidence(reviews)))}
+            yield {"item_id": item_id, "evidence": [e.as_row() for e in item_evidence(reviews)]}
 
     def _known(self, bucket: int) -> dict[str, list[Row]]:
         """Bucket counts are powers of two, so last night's nest in tonight's, or the reverse."""

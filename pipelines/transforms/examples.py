@@ -21,7 +21,7 @@ from pipelines.transforms.tables import BuildTable
 from ucepic_core.corpus import ParsedReview, text_key
 from ucepic_core.examples import ExampleMaker
 from ucepic_core.recipe import Recipe
-from ucepic_core.references import capped, item_evidence, user_phrases
+from ucepic_core.references import capped, item_evidence, phrases_without_each, user_phrases
 from ucepic_core.seeds import stable_hash
 from ucepic_core.tokenizer import Tokenizer
 
@@ -89,16 +89,19 @@ class _Steps:
 
     def join_users(self, bucket: int, tally: Tally) -> Iterator[Row]:
         for user_id, rows in self._by_user(bucket).items():
-            history = {text_key(r.text): r for r in capped(_training(rows))} if user_id else {}
+            history = capped(_training(rows)) if user_id else []
+            keys = (text_key(review.text) for review in history)
+            without, whole = (
+                dict(zip(keys, phrases_without_each(history), strict=True)),
+                user_phrases(history),
+            )
             for row in rows:
-                own = text_key(row["text"])
-                others = (review for key, review in history.items() if key != own)
-                yield {**row, "user_phrases": user_phrases(others)}
+                yield {**row, "user_phrases": without.get(text_key(row["text"]), whole)}
 
     def items(self, bucket: int, tally: Tally) -> Iterator[Row]:
         for item_id, rows in self._by_item(bucket):
             if reviews := _training(rows):
-                evidence = [asdict(e) for e in item_evidence(reviews)]
+                evidence = [e.as_row() for e in item_evidence(reviews)]
                 yield {"item_id": item_id, "reviews": len(reviews), "evidence": evidence}
 
     def stages(self, bucket: int, tally: Tally) -> Iterator[Row]:

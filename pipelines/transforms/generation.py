@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from pipelines.options import Precision
+from pipelines.store.encoding import as_json
 from pipelines.store.models import StoredModel
 from pipelines.store.tally import Tally
 from pipelines.transforms.parser import parser
@@ -29,7 +30,7 @@ class Generation:
     @property
     def probe(self) -> Row:
         request = Request(user_phrases=[], plans=[Plan(phrases=("style",))], seed=0)
-        return {"request": json.dumps(asdict(request))}
+        return {"request": as_json(request)}
 
     def load(self) -> tuple[Any, int]:
         from pipelines.training.devices import INFERENCE_BATCH_TOKENS, best_device, inference_dtype

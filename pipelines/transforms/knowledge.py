@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import apache_beam as beam
@@ -11,15 +11,15 @@ from pipelines.assets import hub_model
 from pipelines.assets.backbones import model_digest
 from pipelines.store import schemas
 from pipelines.store.draft import Draft
-from pipelines.store.prepared import read_lexicon, statistics_rows
+from pipelines.store.prepared import statistics_rows
 from pipelines.store.tally import Tally
 from pipelines.store.workspace import Workspace, made_from
 from pipelines.transforms.parser import parser
-from pipelines.transforms.tables import BuildTable
+from pipelines.transforms.tables import BuildTable, SideBySide
 from ucepic_core.aspects import Aspects, assign_phrases, count_mentions, mine_aspects
 from ucepic_core.corpus import ParsedReview
 from ucepic_core.grammar import learn_grammar
-from ucepic_core.lexicon import build_lexicon
+from ucepic_core.lexicon import Lexicon, build_lexicon
 from ucepic_core.seeds import seeded, stable_hash
 from ucepic_core.tokenizer import Tokenizer
 
@@ -29,6 +29,7 @@ _VERSION = 1
 _MAX_REVIEWS = 100_000
 _MAX_REVIEWS_AN_ITEM = 500
 _TRAIN = [("split", "=", "train")]
+_PARSED = ["review_id", "user_id", "item_id", "text", "rating", "rating_max", "sentences"]
 
 
 class LearnKnowledge(beam.PTransform):
@@ -56,20 +57,18 @@ class LearnKnowledge(beam.PTransform):
             **made_from(self.statistics),
         }
         self.aspects = space.table("aspects", schemas.ASPECTS, settings)
-        self.steps = _Steps(reviews, self.statistics, tokenizer, encoder, inherited, seed)
+        self.steps = _Steps(reviews, tokenizer, encoder, inherited, seed)
 
     def expand(self, signal: beam.PCollection) -> beam.PCollection:
-        return (
-            signal
-            | BuildTable(self.statistics, [0], self.steps.count)
-            | BuildTable(self.aspects, [0], self.steps.cluster)
+        return signal | SideBySide(
+            BuildTable(self.statistics, [0], self.steps.count),
+            BuildTable(self.aspects, [0], self.steps.cluster),
         )
 
 
 @dataclass(frozen=True)
 class _Steps:
     reviews: Draft
-    statistics: Draft
     tokenizer: Callable[[], Tokenizer]
     encoder: str
     inherited: Aspects | None
@@ -78,19 +77,24 @@ class _Steps:
     def count(self, _: int, tally: Tally) -> Iterator[dict[str, str]]:
         reviews = self._sample()
         tally.note("reviews", len(reviews))
-        lexicon = build_lexicon(reviews, self.tokenizer().word_ranks())
+        lexicon = self._lexicon(reviews)
         return statistics_rows(lexicon, learn_grammar(reviews, lexicon, parser(), self.seed))
 
     def cluster(self, _: int, tally: Tally) -> list[dict[str, Any]]:
         from ucepic_core.encoder import PhraseEncoder  # Loads torch, which no other step needs.
 
-        mentions = count_mentions(self._sample(), read_lexicon(self.statistics.table()))
+        reviews = self._sample()
+        mentions = count_mentions(reviews, self._lexicon(reviews))
         encode = PhraseEncoder(hub_model(self.encoder))
         if self.inherited:
             aspects = assign_phrases(self.inherited, mentions, encode)
         else:
             aspects = mine_aspects(mentions, encode, self.seed)
-        return [asdict(aspect) for aspect in aspects.members]
+        return list(map(vars, aspects.members))
+
+    def _lexicon(self, reviews: list[ParsedReview]) -> Lexicon:
+        """Both steps build it, which is quicker than one waiting for the other."""
+        return build_lexicon(reviews, self.tokenizer().word_ranks())
 
     def _sample(self) -> list[ParsedReview]:
         """Goes by whole items, since a word's specificity shows between reviews of one item."""
@@ -103,7 +107,7 @@ class _Steps:
                 total += min(sizes[item_id], _MAX_REVIEWS_AN_ITEM)
         sample = [
             ParsedReview.from_row(row)
-            for row in table.rows(filters=_TRAIN)
+            for row in table.rows(_PARSED, _TRAIN)
             if seeded(self.seed, row["review_id"]).random() < shares.get(row["item_id"], 0)
         ]
         return sorted(sample, key=lambda review: (review.review_id, review.item_id))

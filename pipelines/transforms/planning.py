@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import apache_beam as beam
@@ -12,6 +12,7 @@ import pyarrow as pa
 from pipelines.store import schemas
 from pipelines.store.buckets import Buckets
 from pipelines.store.draft import Draft
+from pipelines.store.encoding import as_json
 from pipelines.store.models import StoredModel
 from pipelines.store.references import References
 from pipelines.store.tally import Reject, Tally
@@ -132,7 +133,7 @@ class _Steps:
         if self.planning.model.recipe.examples.item_references == "phrases":
             request = replace(request, item_phrases=item_phrases(item.evidence))
         tally.note("personal" if row["user_phrases"] else "item_only")
-        return {**row, "request": json.dumps(asdict(request))}
+        return {**row, "request": as_json(request)}
 
     def _item_phrases(self, bucket: int) -> dict[str, list[str]]:
         rows = (

@@ -16,7 +16,7 @@ from pipelines.store.draft import Draft
 from pipelines.store.tally import Tally
 from pipelines.store.workspace import Workspace
 from pipelines.transforms import splitting
-from pipelines.transforms.parser import parser
+from pipelines.transforms.parser import PARSER_VERSION, parse_all
 from pipelines.transforms.splitting import Row
 from pipelines.transforms.tables import BuildTable, Then
 from ucepic_core.corpus import text_key
@@ -25,7 +25,6 @@ from ucepic_core.corpus import text_key
 _VERSION = 1
 _BY_TEXT = schemas.RECORDS.append(pa.field("text_key", pa.string()))
 _BY_USER = pa.schema([*_BY_TEXT, ("shared_text", pa.bool_()), ("owner", pa.string())])
-_PARSE_ROWS = 2000
 
 
 class ReadReviews(beam.PTransform):
@@ -52,7 +51,11 @@ class ReadReviews(beam.PTransform):
         )
         by_user = space.scratch("by_user", _BY_USER, settings, Buckets("owner", self.buckets))
         self.table = space.table(
-            "reviews", schemas.REVIEWS, settings, carry=[by_text], rejects=True
+            "reviews",
+            schemas.REVIEWS,
+            settings | {"parser": PARSER_VERSION},
+            carry=[by_text],
+            rejects=True,
         )
         self.steps = _Steps(source, by_text, by_user, holdout, seed)
 
@@ -93,13 +96,11 @@ class _Steps:
 
     def parse(self, bucket: int, tally: Tally) -> Iterator[Row]:
         rows = self._split(bucket, tally)
-        for start in range(0, len(rows), _PARSE_ROWS):
-            chunk = rows[start : start + _PARSE_ROWS]
-            for row, sentences in zip(chunk, parser()([r["text"] for r in chunk]), strict=True):
-                tally.note(row["split"])
-                tally.note("shared_text", row["shared_text"])
-                phrases = dict.fromkeys(phrase for s in sentences for phrase in s.keyphrases)
-                yield {**row, "keyphrases": list(phrases), "sentences": list(map(vars, sentences))}
+        for row, sentences in zip(rows, parse_all([row["text"] for row in rows]), strict=True):
+            tally.note(row["split"])
+            tally.note("shared_text", row["shared_text"])
+            phrases = dict.fromkeys(phrase for s in sentences for phrase in s.keyphrases)
+            yield {**row, "keyphrases": list(phrases), "sentences": list(map(vars, sentences))}
 
     def _split(self, bucket: int, tally: Tally) -> list[dict[str, Any]]:
         rows = self.by_user.table().read_bucket(bucket).to_pylist()

@@ -27,7 +27,7 @@ from ucepic_core.tokenizer import Tokenizer
 _VERSION = 1
 MIN_TOKENS, MAX_TOKENS = 5, 64
 _MAX_CHARACTERS = 2000  # Spares the tokenizer what cannot be short enough.
-_BATCH = 25_000
+_BATCH = 50_000
 _BYTES_A_BUCKET = 32 << 20
 # Every bucket opens every part, so their number must not grow with the input for ever.
 _MAX_BUCKETS = 256

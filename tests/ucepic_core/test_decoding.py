@@ -12,7 +12,7 @@ from ucepic_core.counts import likeliest_counts
 from ucepic_core.decoding import decode
 from ucepic_core.packing import Row, Text
 from ucepic_core.recipe import PAPER, Decoding
-from ucepic_core.vocabulary import Vocabulary
+from ucepic_core.vocabulary import Vocabulary, WordRules
 from ucepic_core.words import phrase_spans
 
 AWKWARD = ["120Hz Refresh Rate", "crème brûlée", "<mask>", "</s>", "寿司 🍣", "a  b", "(4K)", "."]
@@ -137,3 +137,18 @@ def test_counts_are_ranked_as_a_search_of_all_would_rank_them():
     limits = random.integers([0, -1, 0], [10, 12, 4], size=(600, 3))
     expected = [searched(own, *limit) for own, limit in zip(log_probs, limits, strict=True)]
     assert likeliest_counts(log_probs, *limits.T).tolist() == expected
+
+
+def test_a_piece_follows_only_its_own_word_and_no_word_is_said_twice(tokenizer):
+    (pie,), (chowder,), (the,) = map(tokenizer.encode, ["pie", "chowder", "the"])
+    piece = min(tokenizer.continuations)
+    vocabularies = [Vocabulary(tokens=[], joins={(pie, piece)}), Vocabulary(tokens=[]), None]
+    texts = np.array([[tokenizer.bos, the, pie, tokenizer.mask, tokenizer.eos]] * 3)
+    offers = np.array([[piece, pie, chowder, the]] * 3)
+
+    def allowed(repeat_words):
+        rules = WordRules(tokenizer, vocabularies, repeat_words)
+        return rules(np.arange(3), texts, np.full(3, 3), offers).astype(int).tolist()
+
+    assert allowed(repeat_words=False) == [[1, 0, 1, 1], [0, 0, 1, 1], [1, 0, 1, 1]]
+    assert allowed(repeat_words=True) == [[1, 1, 1, 1], [0, 1, 1, 1], [1, 1, 1, 1]]

@@ -4,7 +4,13 @@ import pytest
 
 from ucepic_core.examples import ExampleMaker
 from ucepic_core.recipe import GROUNDED, PAPER
-from ucepic_core.references import MAX_REVIEWS, capped, item_evidence
+from ucepic_core.references import (
+    MAX_REVIEWS,
+    capped,
+    item_evidence,
+    phrases_without_each,
+    user_phrases,
+)
 from ucepic_core.style import is_publishable
 
 
@@ -58,3 +64,10 @@ def test_the_papers_target_is_the_whole_review(maker, reviews, tokenizer):
 def test_the_cap_on_reviews_ignores_their_order(reviews):
     assert capped(reviews) == capped(reversed(reviews))
     assert len(capped(reviews)) == MAX_REVIEWS
+
+
+@pytest.mark.parametrize("count", [0, 1, 3, 48])
+def test_a_users_phrases_without_each_review_are_those_of_the_others(reviews, count):
+    own = reviews[::11][:count]
+    expected = [user_phrases(own[:n] + own[n + 1 :]) for n in range(count)]
+    assert list(phrases_without_each(own)) == expected

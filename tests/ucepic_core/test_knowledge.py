@@ -5,11 +5,13 @@ from statistics import fmean
 
 import numpy as np
 
+from pipelines.store.encoding import as_json
 from ucepic_core.aspects import assign_phrases, mine_aspects
 from ucepic_core.corpus import ParsedReview, Sentence
 from ucepic_core.corruption import corrupt
 from ucepic_core.knowledge import Knowledge
 from ucepic_core.lexicon import build_lexicon
+from ucepic_core.ngrams import count_ngrams
 from ucepic_core.recipe import Decoding
 from ucepic_core.style import COMPLAINT
 
@@ -100,3 +102,18 @@ def test_the_silhouette_finds_how_many_aspects_there_are_and_a_model_keeps_their
     moved = assign_phrases(aspects, {"new wine": 2, "new soup": 1}, encode)
     assert (moved.of("new wine"), moved.of("new soup"), moved.of("kind1 soup")) == (4, 0, None)
     assert moved.digest() == aspects.digest()
+
+
+def test_ngrams_of_every_length_are_counted():
+    assert count_ngrams([["a", "a"], ["a"]], order=2) == {
+        "a": 3,
+        "</s>": 2,
+        "<s> a": 2,
+        "a a": 1,
+        "a </s>": 2,
+    }
+
+
+def test_stored_knowledge_holds_no_cache(knowledge):
+    knowledge.aspects.find("cherry pie")
+    assert as_json(knowledge) == json.dumps(asdict(knowledge))
