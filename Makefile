@@ -8,7 +8,7 @@ PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 -
 INSTALLED := $(VENV)/.installed
 FETCHED := $(VENV)/.fetched
 
-.PHONY: demo test test-faults test-install lint
+.PHONY: demo test test-faults test-install lint bench
 
 demo: $(FETCHED)
 	$(BIN)/whybeam demo
@@ -21,6 +21,9 @@ test-faults: $(FETCHED)
 
 test-install: $(FETCHED)
 	PYTHON=$(abspath $(BIN))/python tests/install.sh
+
+bench: $(FETCHED)
+	$(BIN)/python -m benchmarks.speed --data $(or $(WHYBEAM_DATA),$(error Set WHYBEAM_DATA: see docs/performance.md))
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -8,17 +8,15 @@ The sentences of WIKIPEDIA are repeated to reach each count. Give it 50,000 or m
 
 import argparse
 import json
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from itertools import cycle, islice
-from pathlib import Path
+from typing import NamedTuple
 
 import tokenizers
 
 from benchmarks.printing import print_cells, print_heading
+from benchmarks.running import whybeam
 from pipelines.assets import hub_model
 from pipelines.jobs.options import CPU_BACKBONE
 from pipelines.sources import ReadOptions, open_source
@@ -52,50 +50,55 @@ def tokenizer_rate(texts: list[str]) -> float:
     return len(texts) / (time.perf_counter() - start)
 
 
-def measure(name: str, inputs: list[str], out: Path) -> tuple[int, float]:
-    command = [sys.executable, "-m", "pipelines.cli", "shards", "--input", *inputs, "--out", out]
-    start = time.perf_counter()
-    job = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(job.pid, 0)
-    seconds = time.perf_counter() - start
-    if status:
-        sys.exit(f"{name}: `whybeam shards` failed")
-    data = Sharded.open(str(out))
-    count, size = data.sentences.num_rows, sum(p.size for p in data.stages.manifest.parts.values())
-    cells = (
-        count,
-        data.stages.num_rows,
-        seconds,
-        count / seconds,
-        usage.ru_maxrss / 1024,
-        size / 1e6,
-    )
-    print_cells(name, *(f"{cell:,.0f}" for cell in cells))
-    return count, seconds
+class Measured(NamedTuple):
+    sentences: int
+    tuples: int
+    seconds: float
+    peak_megabytes: float
+    stages_megabytes: float
+
+
+def measure(inputs: list[str]) -> Measured:
+    with tempfile.TemporaryDirectory() as out:
+        run = whybeam("shards", "--input", *inputs, "--out", out)
+        data = Sharded.open(out)
+    size = sum(part.size for part in data.stages.manifest.parts.values()) / 1e6
+    return Measured(data.sentences.num_rows, data.stages.num_rows, run.seconds, run.megabytes, size)
+
+
+def repeated(texts: list[str], count: int) -> Measured:
+    with tempfile.NamedTemporaryFile("w", suffix=".jsonl") as file:
+        for n, text in enumerate(islice(cycle(texts), count)):
+            file.write(json.dumps({"id": n, "text": text}) + "\n")
+        file.flush()
+        return measure([file.name])
+
+
+def steady_rate(small: Measured, large: Measured) -> float:
+    """Sentences a second, without the time that both runs take to start."""
+    return (large.sentences - small.sentences) / (large.seconds - small.seconds)
 
 
 def main() -> None:
+    def show(name: str, run: Measured) -> None:
+        print_cells(name, *(f"{cell:,.0f}" for cell in run))
+
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("wikipedia")
     parser.add_argument("--sentences", type=int, nargs="+", default=[100_000, 1_000_000])
     parser.add_argument("--xml", nargs="+", help="dumps to time as they are")
     args = parser.parse_args()
     texts, runs = usable_sentences(args.wikipedia), []
-    print_heading("input", "sentences", "tuples", "seconds", "a second", "peak MB", "stages MB")
+    print_heading("input", "sentences", "tuples", "seconds", "peak MB", "stages MB")
     for count in args.sentences:
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "sentences.jsonl")
-            with path.open("w") as file:
-                for n, text in enumerate(islice(cycle(texts), count)):
-                    file.write(json.dumps({"id": n, "text": text}) + "\n")
-            runs.append(measure("JSON lines", [str(path)], Path(folder, "out")))
+        runs.append(repeated(texts, count))
+        show("JSON lines", runs[-1])
     if args.xml:
-        with tempfile.TemporaryDirectory() as folder:
-            measure("XML", args.xml, Path(folder))
+        show("XML", measure(args.xml))
     bare = tokenizer_rate(texts)
     print(f"\nThe bare tokenizer: {bare:,.0f} sentences/s, on {len(texts):,} sentences")
     if len(runs) > 1:
-        steady = (runs[-1][0] - runs[0][0]) / (runs[-1][1] - runs[0][1])
+        steady = steady_rate(runs[0], runs[-1])
         print(f"Steady state: {steady:,.0f} sentences/s, {steady / bare:.2f} of the tokenizer's")
 
 

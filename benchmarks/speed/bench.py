@@ -1,0 +1,61 @@
+"""What the comparisons share: real data, a model trained on it, and the form of a result."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.running import Finished, whybeam
+from pipelines.store.prepared import Prepared
+
+# Fifteen minutes on two cores: the model of docs/results.md.
+_TRAIN_TOKENS = 376_590
+
+
+class Result(NamedTuple):
+    work: str
+    ours: str
+    against: str = ""
+    ratio: float | None = None
+    target: str = ""
+
+
+Results = Iterator[Result]
+
+
+@dataclass(frozen=True)
+class Bench:
+    data: Path
+    # What is slow to make and is not timed stays here for the next run.
+    kept: Path
+    scratch: Path
+
+    @property
+    def reviews(self) -> Path:
+        return self.data / "ratebeer" / "core5.csv.gz"
+
+    @cached_property
+    def prepared(self) -> Prepared:
+        whybeam("prepare", "--input", self.reviews, "--out", self.kept)
+        return Prepared.open(str(self.kept))
+
+    @cached_property
+    def model(self) -> Path:
+        folder = Path(self.prepared.reviews.path).parent
+        if not (folder / "model" / "model.json").exists():
+            whybeam(
+                "train",
+                "--data",
+                folder,
+                "--out",
+                folder / "model",
+                "--train-tokens",
+                _TRAIN_TOKENS,
+            )
+        return folder / "model"
+
+
+def tenfold(name: str, small: Finished, large: Finished) -> Result:
+    shown = (f"{run.seconds:.0f} s, {run.megabytes:,.0f} MB" for run in (large, small))
+    return Result(f"10 times the {name}", *shown, large.seconds / small.seconds, "at most 11")

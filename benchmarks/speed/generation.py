@@ -1,0 +1,95 @@
+"""Decoding, `explain` and fine-tuning, against the baseline with RoBERTa-base's weights."""
+
+import json
+from dataclasses import replace
+from functools import cache
+from itertools import chain, islice
+
+import torch
+from transformers import RobertaForMaskedLM
+
+from benchmarks.running import Finished, whybeam
+from benchmarks.speed.baseline import REFERENCE_TOKENS
+from benchmarks.speed.bench import Bench, Result, Results, tenfold
+from benchmarks.speed.models import STAGES, Rivals
+from pipelines.assets import hub_model
+from pipelines.jobs.options import GPU_BACKBONE
+from pipelines.store.stages import StoredExamples
+from pipelines.training.devices import INFERENCE_BATCH_TOKENS
+from ucepic_core.candidates import Prompt
+from ucepic_core.stages import Example
+from ucepic_core.tokenizer import Tokenizer
+
+_DECODED_PAIRS, _BASELINE_PAIRS, _EXPLAINED_PAIRS = 48, 4, 384
+# About the default recipe's 1,024 tokens.
+_EXAMPLES_A_STEP = 11
+
+
+def decoding(bench: Bench) -> Results:
+    rivals, prompts, theirs = _rivals(), _prompts(bench), _baseline_rate(bench)
+    limit, budget = rivals.matmul(rows=2048), INFERENCE_BATCH_TOKENS["cpu"]
+    text = list(chain.from_iterable(prompt.references[1:] for prompt in prompts))
+    full = [replace(p, references=text[n:][:REFERENCE_TOKENS]) for n, p in enumerate(prompts)]
+    for name, own, target in ("real", prompts, "8"), (REFERENCE_TOKENS, full, "5.5"):
+        ours, operations = rivals.decoding(own, budget)
+        shown = f"{ours:.2f} pairs/s", f"{theirs:.3f}"
+        yield Result(f"decoding, {name} references", *shown, ours / theirs, target)
+        shown = f"{operations / 1e9:.0f} GFLOP/s", f"{limit / 1e9:.0f}"
+        yield Result("its arithmetic, against a bare matmul", *shown, operations / limit, "0.7")
+
+
+def training(bench: Bench) -> Results:
+    rivals, examples = _rivals(), _examples(bench, 7 * _EXAMPLES_A_STEP)
+    ours, _ = rivals.training(examples, _EXAMPLES_A_STEP)
+    theirs = rivals.baseline_training(examples, batch=2, steps=2)
+    yield Result("fine-tuning", f"{ours:.2f} tuples/s", f"{theirs:.3f}", ours / theirs, "10")
+
+
+def explain(bench: Bench) -> Results:
+    def run(pairs: int, workers: int, **how: str) -> Finished:
+        out = bench.scratch / f"explain-{pairs}-{workers}"
+        flags = "--split", "dev", "--limit-pairs", pairs, "--workers", workers, "--out", out
+        paths = "--data", bench.kept, "--model", bench.model
+        return whybeam("explain", *paths, *flags, one_thread=True, **how)
+
+    theirs, two = _baseline_rate(bench), run(_EXPLAINED_PAIRS, 2)
+    ours = _EXPLAINED_PAIRS / two.seconds
+    yield Result("`explain`, whole job", f"{ours:.2f} pairs/s", f"{theirs:.3f}", ours / theirs, "4")
+    one = run(_EXPLAINED_PAIRS, 1, module="benchmarks.speed.parts")
+    shown = f"{two.seconds:.0f} s", f"{one.seconds:.0f} s"
+    yield Result("2 workers against 1", *shown, one.seconds / two.seconds, "1.7")
+    parts = json.loads(one.lines[-1])
+    for name, seconds in [
+        *parts.items(),
+        ("start-up and tables", one.seconds - sum(parts.values())),
+    ]:
+        yield Result(f"of that 1: {name}", f"{seconds:.1f} s")
+    yield tenfold("pairs", run(_EXPLAINED_PAIRS // 10, 2), two)
+
+
+@cache
+def _rivals() -> Rivals:
+    folder = hub_model(GPU_BACKBONE)
+    roberta = RobertaForMaskedLM.from_pretrained(folder)
+    return Rivals(roberta, Tokenizer(folder), torch.device("cpu"))
+
+
+@cache
+def _baseline_rate(bench: Bench) -> float:
+    return _rivals().baseline_decoding(_prompts(bench)[:_BASELINE_PAIRS])
+
+
+def _examples(bench: Bench, count: int) -> list[Example]:
+    shuffled = StoredExamples(bench.prepared.stages, "train").shuffled(seed=0)
+    return [example for _, example in islice(shuffled, count)]
+
+
+def _prompts(bench: Bench) -> list[Prompt]:
+    """The references and the phrases that real examples start from."""
+    starts = ((e.references, e.chain[0].s[1:-1]) for e in _examples(bench, 4 * _DECODED_PAIRS))
+    prompts = [
+        Prompt(references=references, phrases=[phrases], length=(1, len(phrases) + 2 * STAGES))
+        for references, phrases in starts
+        if phrases
+    ]
+    return prompts[:_DECODED_PAIRS]

@@ -1,0 +1,123 @@
+"""The model on a GPU, checked against the CPU and timed beside the baseline on the same card.
+
+    python -m benchmarks.speed.gpu
+
+It needs only torch and transformers, and downloads nothing: the weights are random, of
+RoBERTa-base's shape, and so are the tokens. Without a GPU it runs on the CPU, slowly.
+"""
+
+import argparse
+import random
+import sys
+import tempfile
+from dataclasses import replace
+
+import tokenizers
+import torch
+from transformers import RobertaConfig, RobertaForMaskedLM
+
+from benchmarks.printing import print_cells, print_heading
+from benchmarks.speed.baseline import REFERENCE_TOKENS
+from benchmarks.speed.models import Rivals
+from pipelines.training.devices import INFERENCE_BATCH_TOKENS, best_device, inference_dtype
+from ucepic_core.candidates import Prompt
+from ucepic_core.model import UCEpic
+from ucepic_core.packing import NO_ASPECT, Row, Text
+from ucepic_core.stages import Example, make_chain
+from ucepic_core.tokenizer import Tokenizer
+
+_SPECIAL = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
+# As long as they are on RateBeer.
+_REFERENCE_TOKENS = 32
+_SENTENCE_TOKENS = 12
+# The most that logits may differ from the CPU's, as a share of their size.
+_TOLERANCE = {torch.float32: 1e-3, torch.bfloat16: 5e-2}
+
+
+def made_up_tokenizer(size: int) -> Tokenizer:
+    pieces = [*_SPECIAL, *(f" w{n}" for n in range(size - len(_SPECIAL)))]
+    made = tokenizers.Tokenizer(tokenizers.models.WordLevel({p: n for n, p in enumerate(pieces)}))
+    made.add_special_tokens(_SPECIAL)
+    with tempfile.TemporaryDirectory() as folder:
+        made.save(f"{folder}/tokenizer.json")
+        return Tokenizer(folder)
+
+
+class MadeUp:
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenizer, self._rng = tokenizer, random.Random(0)
+
+    def prompts(self, count: int, references: int) -> list[Prompt]:
+        return [
+            Prompt(references=self._words(references), phrases=[self._words(2)], length=(1, 18))
+            for _ in range(count)
+        ]
+
+    def example(self) -> Example:
+        sentence = self._words(_SENTENCE_TOKENS)
+        chain = make_chain(sentence, keep=(3, 4), rate=1, rng=self._rng, tokenizer=self._tokenizer)
+        return Example(references=self._words(_REFERENCE_TOKENS), aspect_id=None, chain=chain)
+
+    def _words(self, count: int) -> list[int]:
+        return self._rng.choices(range(len(_SPECIAL), len(self._tokenizer)), k=count)
+
+
+@torch.inference_mode()
+def agrees_with_cpu(rivals: Rivals, prompts: list[Prompt]) -> bool:
+    """Random weights leave many near ties, so the verdict is on logits, not on texts."""
+    rows = [
+        Row(references=p.references, aspects=[NO_ASPECT], texts=[Text(p.phrases[0])])
+        for p in prompts
+    ]
+
+    def results(own: Rivals) -> tuple[torch.Tensor, list[list[int]]]:
+        model = own.ours(UCEpic).to(own.dtype)
+        logits = model.token_logits(model(rows)).cpu()
+        return logits, own.texts(own.ours().to(own.dtype), prompts, 4096)
+
+    exact, texts = results(replace(rivals, device=torch.device("cpu"), dtype=torch.float32))
+    agrees = True
+    for dtype in dict.fromkeys([torch.float32, rivals.dtype]):
+        logits, own = results(replace(rivals, dtype=dtype))
+        error = float((logits - exact).norm() / exact.norm())
+        same = sum(ours == theirs for ours, theirs in zip(own, texts, strict=True))
+        print(f"{dtype}: logits within {error:.1e} of the CPU's; {same} of {len(own)} texts equal")
+        agrees &= error < _TOLERANCE[dtype]
+    return agrees
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pairs", type=int, default=16_384)
+    parser.add_argument("--batch", type=int, default=512, help="examples in a training step")
+    parser.add_argument("--precision", default="auto", choices=["auto", "fp32", "bf16"])
+    parser.add_argument("--tiny", action="store_true", help="a toy shape, to try the script")
+    args = parser.parse_args()
+    toy = {"vocab_size": 500, "hidden_size": 48, "intermediate_size": 96, "num_hidden_layers": 2}
+    base = {"vocab_size": 50_265, "max_position_embeddings": 514, "type_vocab_size": 1}
+    config, device = RobertaConfig(**(base | toy if args.tiny else base)), best_device()
+    torch.manual_seed(0)
+    tokenizer, dtype = made_up_tokenizer(config.vocab_size), inference_dtype(args.precision, device)
+    rivals, made_up = (
+        Rivals(RobertaForMaskedLM(config), tokenizer, device, dtype),
+        MadeUp(tokenizer),
+    )
+    print(torch.cuda.get_device_name() if device.type == "cuda" else "No GPU: the CPU", dtype)
+    if not agrees_with_cpu(rivals, made_up.prompts(16, _REFERENCE_TOKENS)):
+        sys.exit("The device's results are not the CPU's.")
+
+    print_heading("", "whybeam", "baseline", "ratio")
+    theirs = rivals.baseline_decoding(made_up.prompts(args.pairs // 512 + 1, REFERENCE_TOKENS))
+    for references in (_REFERENCE_TOKENS, REFERENCE_TOKENS):
+        prompts = made_up.prompts(args.pairs, references)
+        ours, _ = rivals.decoding(prompts, INFERENCE_BATCH_TOKENS[device.type])
+        print_cells(f"pairs/s, {references} reference tokens", ours, theirs, ours / theirs)
+    examples = [made_up.example() for _ in range(11 * args.batch)]
+    ours, tokens = rivals.training(examples, args.batch)
+    theirs = rivals.baseline_training(examples, args.batch // 16 + 1, steps=10)
+    print_cells("training, stage tuples/s", ours, theirs, ours / theirs)
+    print_cells("training, tokens/s", tokens, None, None)
+
+
+if __name__ == "__main__":
+    main()

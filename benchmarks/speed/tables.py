@@ -1,0 +1,96 @@
+"""`prepare`, `shards` and `score`, each against the library that bounds it."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from benchmarks import shards as sharding
+from benchmarks.running import ONE_THREAD, whybeam
+from benchmarks.speed.bench import Bench, Result, Results, tenfold
+from pipelines.assets import spacy_model
+from pipelines.scoring.baselines import SYSTEMS
+from pipelines.store.manifest import MANIFEST
+from pipelines.transforms.splitting import grouped
+
+# The components that `prepare` runs, and nothing else.
+_BARE_SPACY = (
+    "import json, sys, spacy; nlp = spacy.load(sys.argv[1], exclude=['ner', 'lemmatizer']); "
+    "sum(map(len, nlp.pipe(json.load(open(sys.argv[2])), batch_size=128)))"
+)
+
+
+def prepare(bench: Bench) -> Results:
+    rows = list(bench.prepared.reviews.rows(["user_id", "item_id", "text", "rating", "rating_max"]))
+    bare, out = _bare_spacy([row["text"] for row in rows], bench.scratch), bench.scratch / "whole"
+    whole = whybeam("prepare", "--input", bench.reviews, "--out", out)
+    parsed = (out / "reviews" / MANIFEST).stat().st_mtime - whole.began
+    for name, seconds, target in (
+        ("up to its keyphrases", parsed, 1.3),
+        ("whole job", whole.seconds, 2),
+    ):
+        shown = f"{seconds:.0f} s", f"{bare:.0f} s"
+        yield Result(f"`prepare`, {name}", *shown, seconds / bare, f"at most {target}")
+    tenth = _json_lines(bench.scratch / "tenth.jsonl", rows[: len(rows) // 10])
+    yield tenfold(
+        "reviews", whybeam("prepare", "--input", tenth, "--out", tenth.with_suffix("")), whole
+    )
+
+
+def shards(bench: Bench) -> Results:
+    texts = sharding.usable_sentences(str(bench.data / "wikipedia" / "extracted"))
+    small, large = (sharding.repeated(texts, count) for count in (100_000, 1_000_000))
+    ours, bare = sharding.steady_rate(small, large), sharding.tokenizer_rate(texts)
+    yield Result("`shards`", f"{ours:,.0f} sentences/s", f"{bare:,.0f}", ours / bare, "0.5")
+
+
+def score(bench: Bench) -> Results:
+    """Every review is held out, and is explained by a sentence of the item's next review."""
+    data = bench.scratch / "held-out"
+    reviews = bench.prepared.reviews
+    shutil.copytree(bench.kept, data, ignore=shutil.ignore_patterns("model"))
+    for part in (data / "reviews").glob("*.parquet"):
+        rows = pq.read_table(part).drop_columns("split")
+        pq.write_table(rows.append_column("split", pa.repeat("test", len(rows))), part)
+    explanations = [
+        {
+            "user_id": review["user_id"],
+            "item_id": review["item_id"],
+            "explanation": sentence["text"],
+            "keyphrases": sentence["keyphrases"][:3],
+        }
+        for own in grouped(reviews.rows(), lambda row: row["item_id"]).values()
+        for review, other in zip(own, own[1:] + own[:1], strict=True)
+        for sentence in [min(other["sentences"], key=lambda s: abs(len(s["text"].split()) - 9))]
+    ]
+    path = _json_lines(bench.scratch / "explanations.jsonl", explanations)
+    flags = "--explanations", path, "--out", data, "--bertscore-model", "none"
+    seconds = whybeam("score", "--data", data, *flags).seconds
+    rate = json.loads((data / "metrics.json").read_text())["pairs"] / seconds
+    yield Result("`score`, explanations", f"{rate:,.0f} a second", target="2,000")
+    yield Result("the same, in rows of `scores`", f"{rate * len(SYSTEMS):,.0f} a second")
+
+
+def _bare_spacy(texts: list[str], folder: Path) -> float:
+    """Seconds, with a process a core."""
+    cores, model = len(os.sched_getaffinity(0)), spacy_model()
+    paths = [folder / f"texts-{n}.json" for n in range(cores)]
+    for n, path in enumerate(paths):
+        path.write_text(json.dumps(texts[n::cores]))
+    start = time.perf_counter()
+    commands = ([sys.executable, "-c", _BARE_SPACY, model, path] for path in paths)
+    running = [subprocess.Popen(command, env=os.environ | ONE_THREAD) for command in commands]
+    if sum(abs(process.wait()) for process in running):
+        sys.exit("spaCy failed.")
+    return time.perf_counter() - start
+
+
+def _json_lines(path: Path, rows: list[dict]) -> Path:
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
