@@ -60,6 +60,11 @@ def test_the_backfill_runs_on_a_portable_runner_and_a_bucket(scenario, nightly, 
     assert not found["preconditions"], "The emulator enforces them now: say so in the docs."
 
 
+def test_shards_in_a_bucket_train_the_model_that_they_do_on_a_disk(scenario, sharded, backbone):
+    from_disk, from_bucket = scenario("pretraining", Path(sharded.stages.path).parent, backbone)
+    assert from_disk == from_bucket
+
+
 def test_every_job_builds_for_dataflow_and_only_inference_asks_for_a_gpu(scenario, world):
     found = scenario("dataflow", world.out, world.options.backbone, world.options.encoder)
     asking = {job: steps for job, steps in found["accelerated"].items() if steps}

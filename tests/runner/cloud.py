@@ -12,6 +12,7 @@ import tarfile
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import apache_beam as beam
 from apache_beam.portability.api import beam_runner_api_pb2
@@ -82,6 +83,21 @@ def portable(stack, model, folder):
         "rows": list(api.Table.open(f"gs://bucket/out/{latest}/explanations").rows()),
         "preconditions": enforced,
     }
+
+
+def pretraining(stack, shards, backbone):
+    """The same budget from a disk and from the bucket, whose model goes to the bucket too."""
+    upload(shards, "gs://bucket/wiki")
+    places = [
+        (shards, f"{stack.enter_context(TemporaryDirectory())}/model"),
+        ("gs://bucket/wiki", "gs://bucket/model"),
+    ]
+    return [
+        api.train(
+            api.TrainOptions(data=data, out=out, backbone=backbone, train_tokens=3000)
+        ).model_id
+        for data, out in places
+    ]
 
 
 def dataflow(stack, run_folder, backbone, encoder):
@@ -187,5 +203,5 @@ if __name__ == "__main__":
             "-M",
         ]
         serve(stack, "gcp_storage_emulator", *start, port=port)
-        found = {"portable": portable, "dataflow": dataflow}[scenario](stack, *args)
+        found = globals()[scenario](stack, *args)
     Path(result).write_text(json.dumps(found))
