@@ -22,6 +22,7 @@ from pipelines.jobs.options import CPU_BACKBONE
 from pipelines.sources import ReadOptions, open_source
 from pipelines.store.shards import Sharded
 from pipelines.store.tally import Tally
+from pipelines.transforms.sentences import MAX_TOKENS, MIN_TOKENS
 from ucepic_core.sentences import sentences
 from ucepic_core.tokenizer import Tokenizer
 
@@ -38,7 +39,11 @@ def usable_sentences(path: str) -> list[str]:
         for at in range(0, len(found), 5000)
         for n in tokenizer.encode_many(found[at : at + 5000]).lengths
     )
-    return [text for text, length in zip(found, lengths, strict=True) if 5 <= length <= 64]
+    return [
+        text
+        for text, length in zip(found, lengths, strict=True)
+        if MIN_TOKENS <= length <= MAX_TOKENS
+    ]
 
 
 def tokenizer_rate(texts: list[str]) -> float:

@@ -69,7 +69,7 @@ def _whole_words(
     for n, token in enumerate(tokens):
         if n in keep:
             continue
-        continues = token in tokenizer.continuations and words and words[-1][-1] == n
+        continues = tokenizer.continues[token] and words and words[-1][-1] == n
         if continues and len(words[-1]) < MAX_INSERTION:
             words[-1].append(n + 1)
         else:

@@ -37,7 +37,7 @@ class Tokenizer:
     def encode_many(self, texts: Sequence[str]) -> Ragged:
         """As `encode`, for texts whose words stand one space apart, and a few times faster.
 
-        No token crosses a space, so each distinct word is encoded once.
+        No token then crosses a space, so each distinct word is encoded once.
         """
         words = " ".join(texts).split(" ")
         numbers = {word: n for n, word in enumerate(dict.fromkeys(words))}
@@ -56,18 +56,9 @@ class Tokenizer:
         return self._bpe.decode_batch([[n] for n in range(len(self))], skip_special_tokens=False)
 
     @cached_property
-    def continuations(self) -> frozenset[int]:
-        """The tokens that lengthen the word before them."""
-        return frozenset(
-            token
-            for token, piece in enumerate(self.pieces)
-            if piece[:1].isalnum() or piece[:1] == "\ufffd"
-        )
-
-    @cached_property
     def continues(self) -> np.ndarray:
-        """For each token, whether it is one of the `continuations`."""
-        return np.isin(np.arange(len(self)), list(self.continuations))
+        """For each token, whether it lengthens the word before it."""
+        return np.array([piece[:1].isalnum() or piece[:1] == "\ufffd" for piece in self.pieces])
 
     @cached_property
     def stems(self) -> np.ndarray:
@@ -96,7 +87,10 @@ class Tokenizer:
         ]
         spelt = self._bpe.encode_batch_fast(lines, add_special_tokens=False)
         tokens = np.fromiter(chain.from_iterable(line.ids for line in spelt), np.int32)
-        return Ragged(tokens, np.diff(np.flatnonzero(self._spaced[tokens]), append=len(tokens)))
+        if len(starts := np.flatnonzero(self._spaced[tokens])) == len(words):
+            return Ragged(tokens, np.diff(starts, append=len(tokens)))
+        alone = list(map(self.encode, words))  # Some word is not cut at its space alone.
+        return Ragged(np.array(list(chain(*alone)), np.int32), np.array(list(map(len, alone))))
 
     @cached_property
     def _spaced(self) -> np.ndarray:

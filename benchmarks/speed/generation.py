@@ -20,7 +20,7 @@ from ucepic_core.candidates import Prompt
 from ucepic_core.stages import Example
 from ucepic_core.tokenizer import Tokenizer
 
-_DECODED_PAIRS, _BASELINE_PAIRS, _EXPLAINED_PAIRS = 48, 4, 384
+_DECODED_PAIRS, _BASELINE_PAIRS, _EXPLAINED_PAIRS = 48, 4, 320
 # About the default recipe's 1,024 tokens.
 _EXAMPLES_A_STEP = 11
 
@@ -54,10 +54,16 @@ def explain(bench: Bench) -> Results:
 
     theirs, two = _baseline_rate(bench), run(_EXPLAINED_PAIRS, 2)
     ours = _EXPLAINED_PAIRS / two.seconds
-    yield Result("`explain`, whole job", f"{ours:.2f} pairs/s", f"{theirs:.3f}", ours / theirs, "4")
+    yield Result(
+        "`explain` as shipped, on distilroberta",
+        f"{ours:.2f} pairs/s",
+        f"{theirs:.3f}",
+        ours / theirs,
+        "4",
+    )
     one = run(_EXPLAINED_PAIRS, 1, module="benchmarks.speed.parts")
     shown = f"{two.seconds:.0f} s", f"{one.seconds:.0f} s"
-    yield Result("2 workers against 1", *shown, one.seconds / two.seconds, "1.7")
+    yield Result("2 workers against 1, a thread each", *shown, one.seconds / two.seconds, "1.7")
     parts = json.loads(one.lines[-1])
     for name, seconds in [
         *parts.items(),

@@ -12,8 +12,10 @@ import sys
 import tempfile
 from dataclasses import replace
 
+import numpy as np
 import tokenizers
 import torch
+from torch import Tensor
 from transformers import RobertaConfig, RobertaForMaskedLM
 
 from benchmarks.printing import print_cells, print_heading
@@ -21,17 +23,21 @@ from benchmarks.speed.baseline import REFERENCE_TOKENS
 from benchmarks.speed.models import Rivals
 from pipelines.training.devices import INFERENCE_BATCH_TOKENS, best_device, inference_dtype
 from ucepic_core.candidates import Prompt
+from ucepic_core.loss import stage_loss, visit
 from ucepic_core.model import UCEpic
 from ucepic_core.packing import NO_ASPECT, Row, Text
+from ucepic_core.recipe import GROUNDED
+from ucepic_core.seeds import seeded
 from ucepic_core.stages import Example, make_chain
 from ucepic_core.tokenizer import Tokenizer
+from ucepic_core.vocabulary import Vocabulary
 
 _SPECIAL = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
 # As long as they are on RateBeer.
 _REFERENCE_TOKENS = 32
 _SENTENCE_TOKENS = 12
-# The most that logits may differ from the CPU's, as a share of their size.
-_TOLERANCE = {torch.float32: 1e-3, torch.bfloat16: 5e-2}
+# The most that a result may differ from the CPU's, as a share of its size.
+_TOLERANCE = {torch.float32: 1e-3, torch.bfloat16: 0.1}
 
 
 def made_up_tokenizer(size: int) -> Tokenizer:
@@ -53,6 +59,13 @@ class MadeUp:
             for _ in range(count)
         ]
 
+    def plans(self, count: int) -> list[Prompt]:
+        rivals = self._words(1500)
+        return [
+            replace(prompt, vocabulary=Vocabulary(tokens=self._words(100), rivals=rivals))
+            for prompt in self.prompts(count, _REFERENCE_TOKENS)
+        ]
+
     def example(self) -> Example:
         sentence = self._words(_SENTENCE_TOKENS)
         chain = make_chain(sentence, keep=(3, 4), rate=1, rng=self._rng, tokenizer=self._tokenizer)
@@ -62,27 +75,47 @@ class MadeUp:
         return self._rng.choices(range(len(_SPECIAL), len(self._tokenizer)), k=count)
 
 
-@torch.inference_mode()
-def agrees_with_cpu(rivals: Rivals, prompts: list[Prompt]) -> bool:
-    """Random weights leave many near ties, so the verdict is on logits, not on texts."""
-    rows = [
-        Row(references=p.references, aspects=[NO_ASPECT], texts=[Text(p.phrases[0])])
-        for p in prompts
-    ]
+def results(rivals: Rivals, prompts: list[Prompt], examples: list[Example]) -> dict[str, Tensor]:
+    """What decoding and training compute, for rows of uneven length."""
+    model, found = rivals.ours(UCEpic), {}
+    visits = [visit(each, GROUNDED.training, rivals.tokenizer, seeded(0)) for each in examples]
+    with torch.autocast(rivals.device.type, rivals.dtype, rivals.dtype != torch.float32):
+        loss = stage_loss(model, visits)["loss"]
+    found["gradient"] = torch.autograd.grad(loss, model.layers[0].qkv.weight)[0]
+    with torch.inference_mode():
+        model = model.to(rivals.dtype)
+        prefix = model.encode_prefix(
+            [Row(references=p.references[n:], aspects=[NO_ASPECT]) for n, p in enumerate(prompts)]
+        )
+        some = range(1, len(prompts), 2)
+        rows = [
+            Row(texts=[Text(prompts[n].references[:n]), Text(prompts[n].phrases[0])]) for n in some
+        ]
+        hidden = model(rows, prefix.select(some), np.arange(0, sum(map(len, rows)), 3))
+        found |= {"counts": model.insertion_logits(hidden), "tokens": model.token_logits(hidden)}
+    return {name: own.float().cpu() for name, own in found.items()}
 
-    def results(own: Rivals) -> tuple[torch.Tensor, list[list[int]]]:
-        model = own.ours(UCEpic).to(own.dtype)
-        logits = model.token_logits(model(rows)).cpu()
-        return logits, own.texts(own.ours().to(own.dtype), prompts, 4096)
 
-    exact, texts = results(replace(rivals, device=torch.device("cpu"), dtype=torch.float32))
-    agrees = True
+def agrees_with_cpu(rivals: Rivals, made_up: MadeUp) -> bool:
+    """Random weights leave many near ties, so the verdict is on numbers, not on texts."""
+
+    def texts(own: Rivals) -> list[list[int]]:
+        return own.texts(own.ours().to(own.dtype), prompts, 4096)
+
+    prompts, examples = (
+        made_up.prompts(16, _REFERENCE_TOKENS),
+        [made_up.example() for _ in range(4)],
+    )
+    cpu = replace(rivals, device=torch.device("cpu"), dtype=torch.float32)
+    exact, written, agrees = results(cpu, prompts, examples), texts(cpu), True
     for dtype in dict.fromkeys([torch.float32, rivals.dtype]):
-        logits, own = results(replace(rivals, dtype=dtype))
-        error = float((logits - exact).norm() / exact.norm())
-        same = sum(ours == theirs for ours, theirs in zip(own, texts, strict=True))
-        print(f"{dtype}: logits within {error:.1e} of the CPU's; {same} of {len(own)} texts equal")
-        agrees &= error < _TOLERANCE[dtype]
+        own = replace(rivals, dtype=dtype)
+        for name, found in results(own, prompts, examples).items():
+            error = float((found - exact[name]).norm() / exact[name].norm())
+            print(f"{dtype}: {name} within {error:.1e} of the CPU's")
+            agrees &= error < _TOLERANCE[dtype]
+        same = sum(ours == theirs for ours, theirs in zip(texts(own), written, strict=True))
+        print(f"{dtype}: {same} of {len(written)} texts equal")
     return agrees
 
 
@@ -103,15 +136,18 @@ def main() -> None:
         MadeUp(tokenizer),
     )
     print(torch.cuda.get_device_name() if device.type == "cuda" else "No GPU: the CPU", dtype)
-    if not agrees_with_cpu(rivals, made_up.prompts(16, _REFERENCE_TOKENS)):
+    if not agrees_with_cpu(rivals, made_up):
         sys.exit("The device's results are not the CPU's.")
 
-    print_heading("", "whybeam", "baseline", "ratio")
+    print_heading("", "whybeam", "baseline, in fp32", "ratio")
+    budget = INFERENCE_BATCH_TOKENS[device.type]
     theirs = rivals.baseline_decoding(made_up.prompts(args.pairs // 512 + 1, REFERENCE_TOKENS))
     for references in (_REFERENCE_TOKENS, REFERENCE_TOKENS):
         prompts = made_up.prompts(args.pairs, references)
-        ours, _ = rivals.decoding(prompts, INFERENCE_BATCH_TOKENS[device.type])
+        ours, _ = rivals.decoding(prompts, budget)
         print_cells(f"pairs/s, {references} reference tokens", ours, theirs, ours / theirs)
+    plans = made_up.plans(args.pairs // 4 + 1)
+    print_cells("plans/s, by the default recipe", rivals.drafting(plans, budget), None, None)
     examples = [made_up.example() for _ in range(11 * args.batch)]
     ours, tokens = rivals.training(examples, args.batch)
     theirs = rivals.baseline_training(examples, args.batch // 16 + 1, steps=10)

@@ -4,6 +4,7 @@ import copy
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -98,6 +99,12 @@ class Rivals:
                 layer.register_forward_hook(count)
         seconds = self._seconds(lambda: self.texts(model, prompts, batch_tokens))
         return len(prompts) / seconds, sum(operations) / seconds
+
+    def drafting(self, prompts: Sequence[Prompt], batch_tokens: int) -> float:
+        """Plans a second, with the default recipe's candidates, vocabularies and filling."""
+        run = partial(decode, self.ours().to(self.dtype), self.tokenizer)
+        run(prompts[: len(prompts) // 16 + 1], GROUNDED.decoding, batch_tokens)
+        return len(prompts) / self._seconds(lambda: run(prompts, GROUNDED.decoding, batch_tokens))
 
     def baseline_decoding(self, prompts: Sequence[Prompt]) -> float:
         model = self.baseline()

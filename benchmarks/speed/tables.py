@@ -12,35 +12,39 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks import shards as sharding
-from benchmarks.running import ONE_THREAD, whybeam
+from benchmarks.running import ONE_THREAD, Finished, whybeam
 from benchmarks.speed.bench import Bench, Result, Results, tenfold
 from pipelines.assets import spacy_model
 from pipelines.scoring.baselines import SYSTEMS
 from pipelines.store.manifest import MANIFEST
-from pipelines.transforms.splitting import grouped
+from pipelines.transforms.rows import Row, grouped
 
 # The components that `prepare` runs, and nothing else.
-_BARE_SPACY = (
-    "import json, sys, spacy; nlp = spacy.load(sys.argv[1], exclude=['ner', 'lemmatizer']); "
-    "sum(map(len, nlp.pipe(json.load(open(sys.argv[2])), batch_size=128)))"
-)
+_BARE_SPACY = """
+import json, sys, spacy, thinc.api
+model, texts, blas = sys.argv[1:]
+with thinc.api.use_ops("numpy", use_blis=blas == "blis"):
+    nlp = spacy.load(model, exclude=["ner", "lemmatizer"])
+sum(map(len, nlp.pipe(json.load(open(texts)), batch_size=128)))
+"""
 
 
 def prepare(bench: Bench) -> Results:
+    def run(name: str, rows: list[Row]) -> Finished:
+        path = _json_lines(bench.scratch / f"{name}.jsonl", rows)
+        return whybeam("prepare", "--input", path, "--out", bench.scratch / name)
+
     rows = list(bench.prepared.reviews.rows(["user_id", "item_id", "text", "rating", "rating_max"]))
-    bare, out = _bare_spacy([row["text"] for row in rows], bench.scratch), bench.scratch / "whole"
-    whole = whybeam("prepare", "--input", bench.reviews, "--out", out)
-    parsed = (out / "reviews" / MANIFEST).stat().st_mtime - whole.began
-    for name, seconds, target in (
-        ("up to its keyphrases", parsed, 1.3),
-        ("whole job", whole.seconds, 2),
-    ):
-        shown = f"{seconds:.0f} s", f"{bare:.0f} s"
-        yield Result(f"`prepare`, {name}", *shown, seconds / bare, f"at most {target}")
-    tenth = _json_lines(bench.scratch / "tenth.jsonl", rows[: len(rows) // 10])
-    yield tenfold(
-        "reviews", whybeam("prepare", "--input", tenth, "--out", tenth.with_suffix("")), whole
-    )
+    whole, texts = run("whole", rows), [row["text"] for row in rows]
+    parsed = (bench.scratch / "whole" / "reviews" / MANIFEST).stat().st_mtime - whole.began
+    for blas, spacy in ("blis", "stock spaCy"), ("numpy", "spaCy on our BLAS"):
+        bare = _bare_spacy(texts, blas, bench.scratch)
+        for name, seconds, target in ("to keyphrases", parsed, 1.3), ("whole", whole.seconds, 2):
+            shown = f"{seconds:.0f} s", f"{bare:.0f} s"
+            yield Result(
+                f"`prepare`, {name}, against {spacy}", *shown, seconds / bare, f"at most {target}"
+            )
+    yield tenfold("reviews", run("tenth", rows[: len(rows) // 10]), whole)
 
 
 def shards(bench: Bench) -> Results:
@@ -73,24 +77,24 @@ def score(bench: Bench) -> Results:
     flags = "--explanations", path, "--out", data, "--bertscore-model", "none"
     seconds = whybeam("score", "--data", data, *flags).seconds
     rate = json.loads((data / "metrics.json").read_text())["pairs"] / seconds
-    yield Result("`score`, explanations", f"{rate:,.0f} a second", target="2,000")
+    yield Result("`score` without BERTScore, explanations", f"{rate:,.0f} a second", target="2,000")
     yield Result("the same, in rows of `scores`", f"{rate * len(SYSTEMS):,.0f} a second")
 
 
-def _bare_spacy(texts: list[str], folder: Path) -> float:
+def _bare_spacy(texts: list[str], blas: str, folder: Path) -> float:
     """Seconds, with a process a core."""
     cores, model = len(os.sched_getaffinity(0)), spacy_model()
     paths = [folder / f"texts-{n}.json" for n in range(cores)]
     for n, path in enumerate(paths):
         path.write_text(json.dumps(texts[n::cores]))
     start = time.perf_counter()
-    commands = ([sys.executable, "-c", _BARE_SPACY, model, path] for path in paths)
+    commands = ([sys.executable, "-c", _BARE_SPACY, model, path, blas] for path in paths)
     running = [subprocess.Popen(command, env=os.environ | ONE_THREAD) for command in commands]
     if sum(abs(process.wait()) for process in running):
         sys.exit("spaCy failed.")
     return time.perf_counter() - start
 
 
-def _json_lines(path: Path, rows: list[dict]) -> Path:
+def _json_lines(path: Path, rows: list[Row]) -> Path:
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))
     return path

@@ -1,7 +1,7 @@
 """Each system's totals, and the intervals between systems, as sums that add up over parts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -87,15 +87,12 @@ class Totals:
             totals._add_resampled(_resampled(some, stable_hash(seed, part, start)))
         return totals
 
-    @classmethod
-    def merged(cls, parts: Iterable[Self]) -> Self:
-        totals = cls()
-        for part in parts:
-            for ours, theirs in (totals._systems, part._systems), (totals._methods, part._methods):
-                for name, summary in theirs.items():
-                    ours[name].merge(summary)
-            totals._add_resampled(part._resampled)
-        return totals
+    def merge(self, other: Self) -> Self:
+        for ours, theirs in (self._systems, other._systems), (self._methods, other._methods):
+            for name, summary in theirs.items():
+                ours[name].merge(summary)
+        self._add_resampled(other._resampled)
+        return self
 
     def metrics(self, features: Set[str]) -> dict[str, Any]:
         ours = self._systems[OURS]

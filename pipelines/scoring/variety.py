@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Self
 
 from pipelines.scoring.text import scored_words
+from ucepic_core.seeds import stable_hash
 
 
 @dataclass
@@ -15,7 +16,8 @@ class Variety:
     """Counts over explanations."""
 
     rows: int = 0
-    sentences: set[str] = field(default_factory=set)
+    # Hashes, since all of them meet on one worker.
+    sentences: set[int] = field(default_factory=set)
     unigrams: Counter[str] = field(default_factory=Counter)
     bigrams: Counter[tuple[str, str]] = field(default_factory=Counter)
     features: Counter[Hashable] = field(default_factory=Counter)
@@ -24,7 +26,7 @@ class Variety:
         words = scored_words(text)
         self.rows += 1
         if words:
-            self.sentences.add(" ".join(words))
+            self.sentences.add(stable_hash(words))
         self.unigrams.update(words)
         self.bigrams.update(pairwise(words))
         self.features.update(set(features))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from pipelines.errors import UsageError
 from pipelines.store import files
-from pipelines.store.encoding import as_json
+from pipelines.store.as_json import as_json
 from pipelines.store.model_folder import ModelFolder
 from ucepic_core.knowledge import Knowledge
 from ucepic_core.recipe import Recipe

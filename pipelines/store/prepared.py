@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pipelines.errors import UsageError
 from pipelines.store import files
-from pipelines.store.encoding import as_json
+from pipelines.store.as_json import as_json
 from pipelines.store.references import References
 from pipelines.store.table import Table, is_table
 from ucepic_core.aspects import Aspect, Aspects

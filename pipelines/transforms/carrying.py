@@ -19,7 +19,7 @@ from pipelines.store.workspace import Workspace
 from pipelines.transforms.generation import Generation
 from pipelines.transforms.inference import Infer
 from pipelines.transforms.planning import PlanRequests, rejected
-from pipelines.transforms.splitting import Row
+from pipelines.transforms.rows import Row
 from pipelines.transforms.tables import BuildTable
 from ucepic_core.requests import Unmeetable
 

@@ -22,7 +22,7 @@ from pipelines.store.tally import Tally
 from pipelines.store.workspace import Workspace
 from pipelines.transforms import splitting
 from pipelines.transforms.parser import PARSER_VERSION, parse_all
-from pipelines.transforms.splitting import Row, grouped
+from pipelines.transforms.rows import Row, grouped
 from pipelines.transforms.tables import BuildTable, Then
 from ucepic_core.corpus import ParsedReview, text_key
 from ucepic_core.references import capped, item_evidence, user_phrases

@@ -16,7 +16,7 @@ from pipelines.store.tally import Tally
 from pipelines.store.workspace import Workspace, made_from
 from pipelines.transforms.knowledge import LearnKnowledge
 from pipelines.transforms.reviews import ReadReviews
-from pipelines.transforms.splitting import Row, grouped
+from pipelines.transforms.rows import Row, grouped
 from pipelines.transforms.tables import BuildTable
 from ucepic_core.corpus import ParsedReview, text_key
 from ucepic_core.examples import ExampleMaker

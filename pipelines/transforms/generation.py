@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from pipelines.options import Precision
-from pipelines.store.encoding import as_json
+from pipelines.store.as_json import as_json
 from pipelines.store.models import StoredModel
 from pipelines.store.tally import Tally
 from pipelines.transforms.parser import parser
 from pipelines.transforms.planning import rejected
-from pipelines.transforms.splitting import Row
+from pipelines.transforms.rows import Row
 from ucepic_core.explanation import Explanation
 from ucepic_core.planning import Plan
 from ucepic_core.recipe import Recipe

@@ -9,7 +9,7 @@ import torch
 
 from pipelines.errors import WhybeamError
 from pipelines.store.tally import Reject, Tally
-from pipelines.transforms.splitting import Row
+from pipelines.transforms.rows import Row
 
 log = logging.getLogger("whybeam")
 

@@ -10,7 +10,7 @@ from apache_beam.ml.inference.base import ModelHandler, RunInference
 from pipelines.store.draft import Draft
 from pipelines.store.tally import Tally
 from pipelines.transforms.guarded import Guarded, Inference
-from pipelines.transforms.splitting import Row
+from pipelines.transforms.rows import Row
 from pipelines.transforms.tables import PendingParts, Publish
 
 # A part's name, and its input.

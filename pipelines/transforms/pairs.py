@@ -12,7 +12,7 @@ from pipelines.store import schemas
 from pipelines.store.references import References
 from pipelines.store.table import Table
 from pipelines.store.tally import Reject, Tally
-from pipelines.transforms.splitting import Row
+from pipelines.transforms.rows import Row
 from ucepic_core.aspects import Aspects
 from ucepic_core.corpus import ParsedReview
 from ucepic_core.requests import Mode

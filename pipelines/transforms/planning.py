@@ -10,15 +10,15 @@ import apache_beam as beam
 import pyarrow as pa
 
 from pipelines.store import schemas
+from pipelines.store.as_json import as_json
 from pipelines.store.buckets import Buckets
 from pipelines.store.draft import Draft
-from pipelines.store.encoding import as_json
 from pipelines.store.models import StoredModel
 from pipelines.store.references import References
 from pipelines.store.tally import Reject, Tally
 from pipelines.store.workspace import Workspace
 from pipelines.transforms.pairs import PAIRS, Pairs
-from pipelines.transforms.splitting import Row, grouped
+from pipelines.transforms.rows import Row, grouped
 from pipelines.transforms.tables import BuildTable
 from ucepic_core.features import Item
 from ucepic_core.references import item_phrases

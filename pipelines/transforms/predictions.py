@@ -7,7 +7,7 @@ from typing import Any
 from pipelines.options import Precision
 from pipelines.store.gef_models import StoredGef
 from pipelines.store.tally import Tally
-from pipelines.transforms.splitting import Row
+from pipelines.transforms.rows import Row
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,8 @@ from itertools import groupby
 from pipelines.sources import Review
 from pipelines.store.rated import Explained
 from pipelines.store.tally import Reject, Tally
-from pipelines.transforms.splitting import Row, random_split
+from pipelines.transforms.rows import Row
+from pipelines.transforms.splitting import random_split
 from ucepic_core.corpus import text_key
 from ucepic_core.sentences import sentences
 

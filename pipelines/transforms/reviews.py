@@ -17,7 +17,7 @@ from pipelines.store.tally import Tally
 from pipelines.store.workspace import Workspace
 from pipelines.transforms import splitting
 from pipelines.transforms.parser import PARSER_VERSION, parse_all
-from pipelines.transforms.splitting import Row
+from pipelines.transforms.rows import Row
 from pipelines.transforms.tables import BuildTable, Then
 from ucepic_core.corpus import text_key
 

@@ -21,7 +21,7 @@ from pipelines.store.prepared import Prepared, read_aspects
 from pipelines.store.table import Table
 from pipelines.store.tally import Reject, Tally
 from pipelines.store.workspace import Workspace
-from pipelines.transforms.splitting import Row, grouped
+from pipelines.transforms.rows import Row, grouped
 from pipelines.transforms.tables import BuildTable, Then
 from ucepic_core.corpus import Sentence
 

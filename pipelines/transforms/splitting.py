@@ -1,9 +1,8 @@
 """Which reviews are kept, and which are held out. Plain functions over rows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any, TypeVar
 
 from pipelines.errors import UsageError
 from pipelines.jobs.options import Holdout
@@ -11,10 +10,8 @@ from pipelines.sources import Review, Source
 from pipelines.store import schemas
 from pipelines.store.table import Table
 from pipelines.store.tally import Tally
+from pipelines.transforms.rows import Row, grouped
 from ucepic_core.seeds import stable_hash
-
-Row = dict[str, Any]
-K = TypeVar("K", bound=Hashable)
 
 # One each for train, dev and test.
 _ENOUGH_REVIEWS = 3
@@ -25,13 +22,6 @@ NO_USER_TO_HOLD_OUT = (
     "be held out. Pass --holdout random to hold out a fifth of the reviews, or, to `prepare`, "
     "--holdout none."
 )
-
-
-def grouped(rows: Iterable[Row], key: Callable[[Row], K]) -> dict[K, list[Row]]:
-    groups: dict[K, list[Row]] = defaultdict(list)
-    for row in rows:
-        groups[key(row)].append(row)
-    return groups
 
 
 def as_record(review: Review) -> Row:

@@ -1,5 +1,8 @@
 """From `scores` to its totals: each part is added up on a worker, and Beam combines the sums."""
 
+from collections.abc import Iterable
+from functools import reduce
+
 import apache_beam as beam
 
 from pipelines.scoring.totals import Totals
@@ -20,8 +23,22 @@ class CombineTotals(beam.PTransform):
             | "List" >> beam.FlatMap(_parts, self.scores)
             | Spread()
             | "Add up" >> beam.Map(_of_part, self.scores, self.seed)
-            | "Combine" >> beam.CombineGlobally(Totals.merged)
+            | "Combine" >> beam.CombineGlobally(_Merge())
         )
+
+
+class _Merge(beam.CombineFn):
+    def create_accumulator(self) -> Totals:
+        return Totals()
+
+    def add_input(self, totals: Totals, part: Totals) -> Totals:
+        return totals.merge(part)
+
+    def merge_accumulators(self, accumulators: Iterable[Totals]) -> Totals:
+        return reduce(Totals.merge, accumulators)
+
+    def extract_output(self, totals: Totals) -> Totals:
+        return totals
 
 
 def _parts(signal: object, scores: Draft) -> list[tuple[str, None]]:

@@ -18,5 +18,5 @@ def test_the_gpu_script_needs_only_torch_and_transformers():
         text=True,
     )
     assert done.returncode == 0, done.stderr
-    assert "torch.bfloat16: logits within" in done.stdout
+    assert "torch.bfloat16: gradient within" in done.stdout
     assert "| training, tokens/s |" in done.stdout

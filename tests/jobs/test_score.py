@@ -1,4 +1,5 @@
 import json
+from functools import reduce
 from statistics import fmean
 
 import pytest
@@ -35,9 +36,9 @@ def test_totals_agree_with_nltk_and_say_how_they_were_computed(world):
 def test_totals_are_the_means_over_all_the_parts_in_any_order(world):
     scores = api.Table.open(str(world.out / "scores"))
     parts = [Totals.of_part(scores, part, seed=0) for part in scores.parts]
-    metrics = Totals.merged(parts).metrics(set())
+    metrics = reduce(Totals.merge, parts, Totals()).metrics(set())
     assert len(parts) > 1
-    assert metrics == Totals.merged(reversed(parts)).metrics(set())
+    assert metrics == reduce(Totals.merge, reversed(parts), Totals()).metrics(set())
     ours, theirs = (
         fmean(row["meteor"] for row in scores.rows() if row["system"] == system)
         for system in ("whybeam", "template")

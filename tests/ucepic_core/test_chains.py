@@ -5,6 +5,8 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from pipelines.assets.backbones import backbone_tokenizer
+from pipelines.jobs.options import CPU_BACKBONE
 from ucepic_core.chains import random_chains
 from ucepic_core.ragged import Ragged
 from ucepic_core.sentences import sentences
@@ -27,6 +29,11 @@ def chains_of(tokenizer, texts, seeds):
 @given(st.lists(texts, min_size=1, max_size=5))
 def test_many_texts_are_encoded_as_each_alone(tokenizer, texts):
     assert tokenizer.encode_many(texts).tolist() == [tokenizer.encode(text) for text in texts]
+
+
+def test_a_token_that_crosses_a_space_shifts_no_later_text():
+    real = backbone_tokenizer(CPU_BACKBONE)
+    assert real.encode_many(["a \xa0 \xa0\xa0 b", "c d"]).tolist()[1] == real.encode("c d")
 
 
 @given(st.lists(st.tuples(texts, seeds), min_size=1, max_size=5))

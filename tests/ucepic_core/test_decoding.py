@@ -48,7 +48,7 @@ def plain_decode(model, tokenizer, prompt, decoding):
             scores[:, tokenizer.special] = -torch.inf
             for n in masks:
                 if slots[n - 1][1] == "end":
-                    scores[n, list(tokenizer.continuations)] = -torch.inf
+                    scores[n, np.flatnonzero(tokenizer.continues)] = -torch.inf
             if decoding.fill == "confident":
                 gaps = np.split(masks, np.flatnonzero(np.diff(masks) > 1) + 1)
                 masks = [1 if 1 in gap else max(gap, key=lambda n: scores[n].max()) for gap in gaps]
@@ -141,7 +141,7 @@ def test_counts_are_ranked_as_a_search_of_all_would_rank_them():
 
 def test_a_piece_follows_only_its_own_word_and_no_word_is_said_twice(tokenizer):
     (pie,), (chowder,), (the,) = map(tokenizer.encode, ["pie", "chowder", "the"])
-    piece = min(tokenizer.continuations)
+    piece = tokenizer.continues.argmax()
     vocabularies = [Vocabulary(tokens=[], joins={(pie, piece)}), Vocabulary(tokens=[]), None]
     texts = np.array([[tokenizer.bos, the, pie, tokenizer.mask, tokenizer.eos]] * 3)
     offers = np.array([[piece, pie, chowder, the]] * 3)

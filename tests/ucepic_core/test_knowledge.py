@@ -5,7 +5,7 @@ from statistics import fmean
 
 import numpy as np
 
-from pipelines.store.encoding import as_json
+from pipelines.store.as_json import as_json
 from ucepic_core.aspects import assign_phrases, mine_aspects
 from ucepic_core.corpus import ParsedReview, Sentence
 from ucepic_core.corruption import corrupt

@@ -22,7 +22,7 @@ from pipelines.transforms.inference import Infer
 from pipelines.transforms.job import Job
 from pipelines.transforms.predictions import Prediction
 from pipelines.transforms.rated import as_row
-from pipelines.transforms.splitting import Row
+from pipelines.transforms.rows import Row
 from pipelines.transforms.tables import BuildTable, Then
 
 # Raise it whenever the same reviews and model give other rows.

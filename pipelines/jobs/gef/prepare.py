@@ -16,7 +16,7 @@ from pipelines.store.table import Table
 from pipelines.store.tally import Tally
 from pipelines.transforms import rated
 from pipelines.transforms.job import Job
-from pipelines.transforms.splitting import Row
+from pipelines.transforms.rows import Row
 from pipelines.transforms.tables import BuildTable, Then
 
 # Raise it whenever the same records give other rows.
