@@ -59,7 +59,7 @@ class Measured(NamedTuple):
     sentences: int
     tuples: int
     seconds: float
-    peak_megabytes: float
+    megabytes: float
     stages_megabytes: float
 
 

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.running import Finished, whybeam
+from benchmarks.shards import Measured
+from pipelines.store.manifest import MANIFEST
 from pipelines.store.prepared import Prepared
 
 # Fifteen minutes on two cores: the model of docs/results.md.
@@ -31,13 +33,12 @@ class Bench:
     kept: Path
     scratch: Path
 
-    @property
-    def reviews(self) -> Path:
-        return self.data / "ratebeer" / "core5.csv.gz"
-
     @cached_property
     def prepared(self) -> Prepared:
-        whybeam("prepare", "--input", self.reviews, "--out", self.kept)
+        if not (self.kept / "stages" / MANIFEST).exists():
+            whybeam(
+                "prepare", "--input", self.data / "ratebeer" / "core5.csv.gz", "--out", self.kept
+            )
         return Prepared.open(str(self.kept))
 
     @cached_property
@@ -56,6 +57,6 @@ class Bench:
         return folder / "model"
 
 
-def tenfold(name: str, small: Finished, large: Finished) -> Result:
+def tenfold(name: str, small: Finished | Measured, large: Finished | Measured) -> Result:
     shown = (f"{run.seconds:.0f} s, {run.megabytes:,.0f} MB" for run in (large, small))
     return Result(f"10 times the {name}", *shown, large.seconds / small.seconds, "at most 11")

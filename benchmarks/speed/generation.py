@@ -15,6 +15,7 @@ from benchmarks.speed.models import STAGES, Rivals
 from pipelines.assets import hub_model
 from pipelines.jobs.options import GPU_BACKBONE
 from pipelines.store.stages import StoredExamples
+from pipelines.store.table import Table
 from pipelines.training.devices import INFERENCE_BATCH_TOKENS
 from ucepic_core.candidates import Prompt
 from ucepic_core.stages import Example
@@ -61,6 +62,9 @@ def explain(bench: Bench) -> Results:
         ours / theirs,
         "4",
     )
+    written = Table.open(str(bench.scratch / f"explain-{_EXPLAINED_PAIRS}-2" / "explanations"))
+    share = written.manifest.counts.notes["model"] / written.num_rows
+    yield Result("of its rows, written by the model and through the gate", f"{share:.0%}")
     one = run(_EXPLAINED_PAIRS, 1, module="benchmarks.speed.parts")
     shown = f"{two.seconds:.0f} s", f"{one.seconds:.0f} s"
     yield Result("2 workers against 1, a thread each", *shown, one.seconds / two.seconds, "1.7")

@@ -17,6 +17,7 @@ from benchmarks.speed.bench import Bench, Result, Results, tenfold
 from pipelines.assets import spacy_model
 from pipelines.scoring.baselines import SYSTEMS
 from pipelines.store.manifest import MANIFEST
+from pipelines.store.schemas import RECORDS
 from pipelines.transforms.rows import Row, grouped
 
 # The components that `prepare` runs, and nothing else.
@@ -34,7 +35,7 @@ def prepare(bench: Bench) -> Results:
         path = _json_lines(bench.scratch / f"{name}.jsonl", rows)
         return whybeam("prepare", "--input", path, "--out", bench.scratch / name)
 
-    rows = list(bench.prepared.reviews.rows(["user_id", "item_id", "text", "rating", "rating_max"]))
+    rows = list(bench.prepared.reviews.rows(RECORDS.names))
     whole, texts = run("whole", rows), [row["text"] for row in rows]
     parsed = (bench.scratch / "whole" / "reviews" / MANIFEST).stat().st_mtime - whole.began
     for blas, spacy in ("blis", "stock spaCy"), ("numpy", "spaCy on our BLAS"):
@@ -52,6 +53,7 @@ def shards(bench: Bench) -> Results:
     small, large = (sharding.repeated(texts, count) for count in (100_000, 1_000_000))
     ours, bare = sharding.steady_rate(small, large), sharding.tokenizer_rate(texts)
     yield Result("`shards`", f"{ours:,.0f} sentences/s", f"{bare:,.0f}", ours / bare, "0.5")
+    yield tenfold("sentences", small, large)
 
 
 def score(bench: Bench) -> Results:
@@ -96,5 +98,5 @@ def _bare_spacy(texts: list[str], blas: str, folder: Path) -> float:
 
 
 def _json_lines(path: Path, rows: list[Row]) -> Path:
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    path.write_text("".join(json.dumps(row, default=str) + "\n" for row in rows))
     return path
