@@ -71,9 +71,9 @@ class CnnEncoder(nn.Module):
         x = self.words(F.pad(tokens, (0, widest - 1), value=PADDING))
         windows = x.unfold(1, widest, 1).transpose(2, 3).flatten(2).contiguous()
         padding = ~within(lengths.clamp(min=1), tokens.shape[1])[..., None]
-        weights = [each.weight for each in self.filters]
-        biases = torch.cat([each.bias for each in self.filters])
-        return (_StrongestWindows.apply(windows, padding, *weights) + biases).relu()
+        weights: list[Any] = [each.weight for each in self.filters]
+        biases: list[Any] = [each.bias for each in self.filters]
+        return (_StrongestWindows.apply(windows, padding, *weights) + torch.cat(biases)).relu()
 
 
 class _StrongestWindows(torch.autograd.Function):

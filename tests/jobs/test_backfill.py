@@ -9,7 +9,7 @@ from pipelines import api
 from pipelines.store import files
 from pipelines.store.lease import leased
 from pipelines.store.models import StoredModel
-from pipelines.transforms import catalog
+from pipelines.transforms import parser
 from tests.jobs.conftest import rows_of, write_lines
 from tests.jobs.nightly import NEW_REVIEW, PAIRS, PLACES, REVIEWS, USERS
 from ucepic_core.explainer import Explainer
@@ -33,7 +33,7 @@ def test_a_night_has_the_rows_of_prepare_and_explain(nightly, world, tmp_path):
 
 
 def test_with_no_change_nothing_is_parsed_and_no_model_is_loaded(nightly, no_model, monkeypatch):
-    monkeypatch.setattr(catalog, "parser", None)
+    monkeypatch.setattr(parser, "parser", None)
     summary = nightly(2, REVIEWS[::-1])
     assert (summary["status"], summary["generate"], summary["carry"]) == (
         "published",

@@ -110,7 +110,7 @@ def test_a_half_replaced_folder_is_refused_until_the_rerun_completes_it(
     with pytest.raises(api.UsageError, match="prepare --overwrite"):
         Prepared.open(str(out))
 
-    monkeypatch.setattr("pipelines.transforms.reviews.parser", None)  # What was parsed is kept.
+    monkeypatch.setattr("pipelines.transforms.parser.parser", None)  # What was parsed is kept.
     assert world.prepare(out, reviews[:100], overwrite=True).reviews.num_rows == 100
 
 
