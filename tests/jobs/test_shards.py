@@ -96,7 +96,7 @@ def test_a_killed_run_keeps_its_parts_and_ends_with_the_same_rows(sharded, backb
     assert not (stages / "_manifest.json").exists()
 
     subprocess.run(command, check=True)
-    assert len(staged & {part.stat().st_mtime_ns for part in stages.glob("*.parquet")}) >= 5
+    assert sum(part.stat().st_mtime_ns in staged for part in stages.glob("*.parquet")) >= 5
     assert rows_of(stages) == rows_of(sharded.stages.path)
 
 
