@@ -7,7 +7,7 @@ import sys
 from statistics import fmean
 
 from pipelines.store.table import Table
-from ucepic_core.words import copied, words
+from ucepic_core.words import copied, searchable, words
 
 if __name__ == "__main__":
     reviews = Table.open(f"{sys.argv[1]}/reviews").rows(["text"], [("split", "=", "train")])
@@ -18,5 +18,5 @@ if __name__ == "__main__":
         own = set(words(row["explanation"]))
         # A review that lacks half of the words cannot hold the run.
         near = (text for text, used in texts if 2 * len(own & used) >= len(own))
-        found.append(copied(row["explanation"], near))
+        found.append(copied(row["explanation"], searchable(near)))
     print(f"{fmean(found):.1%} of {len(found)} rows")

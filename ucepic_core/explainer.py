@@ -20,7 +20,7 @@ from ucepic_core.seeds import seeded
 from ucepic_core.style import has_subject
 from ucepic_core.templates import templates
 from ucepic_core.tokenizer import Tokenizer
-from ucepic_core.words import copied, find_any, find_phrase, phrase_spans, words
+from ucepic_core.words import copied, find_any, find_phrase, phrase_spans, searchable, words
 
 Fallback = Literal["retrieved", "template", "none"]
 
@@ -93,7 +93,7 @@ class Explainer:
     def _merit(self, candidate: Candidate, draft: Explanation, luck: float) -> float:
         if not self._settings.gate:
             return candidate.log_prob
-        is_copy = copied(draft.text, (e.sentence.text for e in draft.plan.evidence))
+        is_copy = copied(draft.text, searchable(e.sentence.text for e in draft.plan.evidence))
         return (
             0.5 * candidate.log_prob
             + 3 * draft.verdict.fluency

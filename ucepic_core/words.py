@@ -5,8 +5,10 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import NewType
 
 Span = tuple[int, int]
+Searchable = NewType("Searchable", str)
 
 # An item's sentences and phrases come up again for each of its pairs.
 _REMEMBERED = 2**14
@@ -102,20 +104,27 @@ def phrase_spans(phrases: tuple[str, ...], text: str) -> list[Span] | None:
     return spans
 
 
-def find_any(terms: Iterable[str], text: str) -> str | None:
-    """The first of the words or phrases that the text has, in any case, singular or plural."""
+def find_all(terms: Iterable[str], text: str) -> list[str]:
+    """The words or phrases that the text has, in any case, singular or plural."""
     both = _folded(text) + text
     # A term without words, such as an emoji, is looked for as it is.
-    return next((term for term in terms if (_folded(term) or term) in both), None)
+    return [term for term in terms if (_folded(term) or term) in both]
 
 
-def copied(text: str, reviews: Iterable[str]) -> bool:
+def find_any(terms: Iterable[str], text: str) -> str | None:
+    return next(iter(find_all(terms, text)), None)
+
+
+def searchable(reviews: Iterable[str]) -> Searchable:
+    return Searchable("".join(_spaced(words(review)) for review in reviews))
+
+
+def copied(text: str, reviews: Searchable) -> bool:
     """Whether 80% of the words of `text` form one run in one of the reviews."""
     own = words(text)
     length = math.ceil(len(own) * 4 / 5)
-    runs = [_spaced(own[start : start + length]) for start in range(len(own) - length + 1)]
-    written = "".join(map(_spaced_words, reviews))
-    return bool(own) and any(run in written for run in runs)
+    runs = (_spaced(own[start : start + length]) for start in range(len(own) - length + 1))
+    return bool(own) and any(run in reviews for run in runs)
 
 
 @lru_cache(maxsize=_REMEMBERED)
@@ -128,11 +137,6 @@ def _folded(text: str) -> str:
 @lru_cache(maxsize=_REMEMBERED)
 def _singular(word: str) -> str:
     return _PLURAL_E.sub("", re.sub("ie$", "y", stem(word)))
-
-
-@lru_cache(maxsize=256)
-def _spaced_words(text: str) -> str:
-    return _spaced(words(text))
 
 
 def _spaced(parts: Iterable[str]) -> str:

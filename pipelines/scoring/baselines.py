@@ -1,8 +1,10 @@
 """What could be published without a model, given the same phrases."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import chain
 
-from ucepic_core.references import Evidence, nearest
+from ucepic_core.references import Evidence
 from ucepic_core.templates import templates
 from ucepic_core.words import content_stems
 
@@ -19,15 +21,25 @@ DESCRIPTIONS = {
 }
 
 
-def baseline_texts(
-    phrases: Sequence[str], evidence: Sequence[Evidence], references: Sequence[str]
-) -> dict[str, str]:
-    wanted = " ".join(phrases)
-    found = nearest(evidence, wanted) or evidence
-    stems = set(content_stems(wanted))
-    return {
-        "phrases": ", ".join(phrases),
-        "template": next(templates(phrases, reviewed=True)),
-        "retrieval": found[0].sentence.text if found else "",
-        HUMAN: max(references, key=lambda text: len(stems.intersection(content_stems(text)))),
-    }
+class Baselines:
+    """For one item. Its sentences are indexed by stem, since every pair searches them."""
+
+    def __init__(self, evidence: Sequence[Evidence]) -> None:
+        self._first = evidence[0].sentence.text if evidence else ""
+        self._texts = sorted((e.sentence.text for e in evidence), key=len)
+        self._having: dict[str, list[int]] = defaultdict(list)
+        for n, text in enumerate(self._texts):
+            for stem in set(content_stems(text)):
+                self._having[stem].append(n)
+
+    def __call__(self, phrases: Sequence[str], references: Sequence[str]) -> dict[str, str]:
+        stems = set(content_stems(" ".join(phrases)))
+        shared = Counter(chain.from_iterable(self._having.get(stem, ()) for stem in stems))
+        return {
+            "phrases": ", ".join(phrases),
+            "template": next(templates(phrases, reviewed=True)),
+            "retrieval": self._texts[max(sorted(shared), key=shared.__getitem__)]
+            if shared
+            else self._first,
+            HUMAN: max(references, key=lambda text: len(stems.intersection(content_stems(text)))),
+        }

@@ -1,53 +1,52 @@
 """BLEU (Papineni et al. 2002) from counts that add up over rows."""
 
+import math
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
-import numpy as np
-from numpy.typing import NDArray
-
+from pipelines.scoring.places import Places
 from pipelines.scoring.text import Words
 
 BLEU_METRICS = ("bleu_1", "bleu_2", "bleu_2_authors")
 BLEU_STATISTICS = ("matches_1", "matches_2", "ngrams_1", "ngrams_2", "length", "reference_length")
 
 
-def bleu_statistics(hypothesis: Words, references: Sequence[Words]) -> dict[str, int]:
-    length = len(hypothesis)
+def bleu_statistics(hypothesis: Words, places: Places) -> dict[str, int]:
+    length, references = len(hypothesis), places.of_references
+    found = [places.of_word.get(word, 0) for word in hypothesis]
     return {
-        "matches_1": clipped_matches(hypothesis, references),
-        "matches_2": clipped_matches(pairwise(hypothesis), map(pairwise, references)),
+        "matches_1": _clipped(found, references),
+        "matches_2": _clipped((one << 1 & other for one, other in pairwise(found)), references),
         # As in NLTK, a row too short to have an n-gram counts as one that misses.
         "ngrams_1": max(1, length),
         "ngrams_2": max(1, length - 1),
         "length": length,
         "reference_length": min(
-            map(len, references), key=lambda other: (abs(other - length), other), default=0
+            map(int.bit_count, references), key=lambda n: (abs(n - length), n), default=0
         ),
     }
 
 
 def corpus_bleu(sums: Mapping[str, float]) -> dict[str, float]:
     """The `BLEU_METRICS` of some rows, from the sums of their `BLEU_STATISTICS`."""
-    scores = bleu_scores(np.array([sums[name] for name in BLEU_STATISTICS], dtype=float))
-    return dict(zip(BLEU_METRICS, scores.tolist(), strict=True))
+    unigrams = sums["matches_1"] / max(sums["ngrams_1"], 1)
+    bigrams = sums["matches_2"] / max(sums["ngrams_2"], 1)
+    scale = 100 * brevity_penalty(sums["length"], sums["reference_length"])
+    return {
+        "bleu_1": scale * unigrams,
+        "bleu_2": scale * math.sqrt(unigrams * bigrams),
+        "bleu_2_authors": scale * bigrams,
+    }
 
 
-def bleu_scores(sums: NDArray[np.float64]) -> NDArray[np.float64]:
-    """`corpus_bleu` for many corpora: a row of statistics in, a row of metrics out."""
-    matches_1, matches_2, ngrams_1, ngrams_2, length, reference_length = sums.T
-    unigrams = matches_1 / np.maximum(ngrams_1, 1)
-    bigrams = matches_2 / np.maximum(ngrams_2, 1)
-    brevity = np.exp(np.minimum(1 - reference_length / np.maximum(length, 1), 0))
-    return (100 * brevity * np.array([unigrams, np.sqrt(unigrams * bigrams), bigrams])).T
+def brevity_penalty(length: float, reference_length: float) -> float:
+    return math.exp(min(1 - reference_length / max(length, 1), 0))
 
 
-def clipped_matches(ngrams: Iterable[Hashable], references: Iterable[Iterable[Hashable]]) -> int:
-    """An n-gram counts no more often than any one reference has it."""
-    counts = Counter(ngrams)
-    allowed: Counter[Hashable] = Counter()
-    for reference in references:
-        if shared := [ngram for ngram in reference if ngram in counts]:
-            allowed |= Counter(shared)
-    return (counts & allowed).total()
+def _clipped(ngrams: Iterable[int], references: Sequence[int]) -> int:
+    """An n-gram, given as its places, counts no more often than any one reference has it."""
+    return sum(
+        min(count, max((found & own).bit_count() for own in references)) if count > 1 else 1
+        for found, count in Counter(filter(None, ngrams)).items()
+    )

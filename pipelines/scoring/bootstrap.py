@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pipelines.scoring.bleu import BLEU_METRICS, BLEU_STATISTICS, bleu_scores
+from pipelines.scoring.bleu import BLEU_METRICS, BLEU_STATISTICS, corpus_bleu
 
 RESAMPLES = 1000
 
@@ -56,8 +56,13 @@ def mean_interval(sums: Sums) -> Interval | None:
 
 def bleu_intervals(sums: Sums) -> dict[str, Interval]:
     ours, theirs = np.hsplit(sums[sums[:, 0] > 0, 1:], 2)
-    differences = bleu_scores(ours) - bleu_scores(theirs)
+    differences = _bleu(ours) - _bleu(theirs)
     return dict(zip(BLEU_METRICS, map(_interval, differences.T), strict=True))
+
+
+def _bleu(sums: Sums) -> NDArray[np.float64]:
+    scores = (corpus_bleu(dict(zip(BLEU_STATISTICS, row, strict=True))) for row in sums.tolist())
+    return np.array([[own[name] for name in BLEU_METRICS] for own in scores])
 
 
 def _interval(differences: NDArray[np.float64]) -> Interval:

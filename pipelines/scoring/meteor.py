@@ -2,58 +2,45 @@
 
 import functools
 import threading
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from nltk.corpus.reader import WordNetCorpusReader
-from nltk.stem import PorterStemmer
+from pipelines.scoring.places import Places
+from pipelines.scoring.text import Words, porter_stem
 
-from pipelines.scoring.text import Words
+if TYPE_CHECKING:
+    from nltk.corpus.reader import WordNetCorpusReader
 
 _ALPHA, _BETA, _GAMMA = 0.9, 3, 0.5
 
-_stem = functools.lru_cache(maxsize=2**17)(PorterStemmer().stem)
 _wordnet_lock = threading.Lock()  # The reader seeks in open files, and a worker has many threads.
 
 
-def meteor(
-    hypothesis: Words, references: Sequence[Words], wordnet: WordNetCorpusReader | None
-) -> float:
+def meteor(hypothesis: Words, places: Places, wordnet: "WordNetCorpusReader | None") -> float:
     """Against the best reference. Without `wordnet`, only equal words and stems match."""
-    stems = _stems(hypothesis)
+    stems, known = list(map(porter_stem, hypothesis)), places.of_stem
     rounds = (
-        [{word} for word in hypothesis],
-        [{stem} for stem in stems],
-        [_synonyms(stem, wordnet) for stem in stems],  # NLTK looks up the stem, not the word.
+        [places.of_word.get(word) for word in hypothesis],
+        [known.get(stem) for stem in stems],
+        # NLTK looks up the stem, not the word.
+        [sum(map(known.__getitem__, known.keys() & _synonyms(stem, wordnet))) for stem in stems],
     )
+    backwards = range(len(hypothesis))[::-1]
+    tries = [(ours, found) for matches in rounds for ours in backwards if (found := matches[ours])]
     return max(
-        (_score(_align(rounds, words), len(hypothesis), len(words)) for words in references),
+        (_score(_align(tries, own), len(stems), own.bit_count()) for own in places.of_references),
         default=0.0,
     )
 
 
-def _align(rounds: Sequence[Sequence[Set[str]]], reference: Words) -> dict[int, int]:
-    """Maps places in the hypothesis to places in the reference, greedily and from the end.
-
-    Each round lists, for every word of the hypothesis, the forms that it may match.
-    """
-    stems = _stems(reference)
-    free = list(reversed(range(len(reference))))
+def _align(tries: Sequence[tuple[int, int]], free: int) -> dict[int, int]:
+    """Each try gives a word of the hypothesis the last free place of those that it matches."""
     alignment: dict[int, int] = {}
-    for accepted, forms in zip(rounds, (reference, stems, stems), strict=True):
-        offered = {forms[place] for place in free}
-        for ours in reversed(range(len(accepted))):
-            if ours in alignment or offered.isdisjoint(accepted[ours]):
-                continue
-            theirs = next((place for place in free if forms[place] in accepted[ours]), None)
-            if theirs is not None:
-                alignment[ours] = theirs
-                free.remove(theirs)
+    for ours, found in tries:
+        if found & free and ours not in alignment:
+            alignment[ours] = theirs = (found & free).bit_length() - 1
+            free ^= 1 << theirs
     return alignment
-
-
-@functools.lru_cache(maxsize=1024)  # Every system is scored against the same references.
-def _stems(words: Words) -> Words:
-    return tuple(map(_stem, words))
 
 
 def _score(alignment: dict[int, int], length: int, reference_length: int) -> float:
@@ -65,7 +52,7 @@ def _score(alignment: dict[int, int], length: int, reference_length: int) -> flo
 
 
 @functools.lru_cache(maxsize=2**17)
-def _synonyms(word: str, wordnet: WordNetCorpusReader | None) -> frozenset[str]:
+def _synonyms(word: str, wordnet: "WordNetCorpusReader | None") -> frozenset[str]:
     if wordnet is None:
         return frozenset()
     with _wordnet_lock:

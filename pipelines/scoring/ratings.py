@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from pipelines.scoring.bleu import clipped_matches
+from pipelines.scoring.bleu import brevity_penalty
 from pipelines.scoring.text import Words, scored_words
 from pipelines.scoring.variety import Variety
 from pipelines.store.rated import Explained
@@ -83,14 +83,14 @@ class _Comments:
 
     def add(self, text: str, gold: str | None) -> None:
         words = scored_words(text)
-        self.variety.add(text)
+        self.variety.add([text])
         self.length.add(len(words))
         if gold:
             reference = scored_words(gold)
             self.scored_length.add(len(words))
             self.gold_length.add(len(reference))
             for n in _ORDERS:
-                self.matches[n] += clipped_matches(_ngrams(words, n), [_ngrams(reference, n)])
+                self.matches[n] += (_ngrams(words, n) & _ngrams(reference, n)).total()
                 self.ngrams[n] += max(1, len(words) - n + 1)  # As NLTK counts.
 
     def totals(self) -> dict[str, float | None]:
@@ -107,9 +107,9 @@ class _Comments:
         if not self.gold_length.rows:
             return None
         precisions = math.prod(self.matches[n] / self.ngrams[n] for n in _ORDERS[:order])
-        brevity = math.exp(min(1 - self.gold_length.total / max(self.scored_length.total, 1), 0))
+        brevity = brevity_penalty(self.scored_length.total, self.gold_length.total)
         return round(100 * brevity * precisions ** (1 / order), 3)
 
 
-def _ngrams(words: Words, n: int) -> Iterable[Words]:
-    return (words[start : start + n] for start in range(len(words) - n + 1))
+def _ngrams(words: Words, n: int) -> Counter[Words]:
+    return Counter(words[start : start + n] for start in range(len(words) - n + 1))

@@ -2,17 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
-from pipelines.scoring.baselines import HUMAN, OURS, baseline_texts
+from pipelines.scoring.baselines import HUMAN, OURS, Baselines
 from pipelines.scoring.content import coverage, feature_match, satisfies
 from pipelines.scoring.overlap import row_statistics
+from pipelines.scoring.places import Places
 from ucepic_core.aspects import Aspects
 from ucepic_core.corpus import Sentence
 from ucepic_core.references import Evidence
-from ucepic_core.words import copied, find_any, words
+from ucepic_core.words import copied, find_all, searchable, words
 
 # What a baseline's row has of the explanation's.
 _SHARED = ("user_id", "item_id", "mode", "keyphrases", "aspect_id", "gold")
@@ -23,10 +22,13 @@ def references_of(gold: str | None, held_out: Sequence[Sentence]) -> Sequence[Se
     return [sentence for sentence in held_out if sentence.text == gold][:1] or held_out
 
 
-@dataclass(frozen=True)
 class ItemScorer:
-    evidence: Sequence[Evidence]
-    aspects: Aspects
+    def __init__(self, evidence: Sequence[Evidence], aspects: Aspects) -> None:
+        self._baselines, self._aspects = Baselines(evidence), aspects
+        sentences = defaultdict(list)
+        for e in evidence:
+            sentences[e.review_id].append(e.sentence.text)
+        self._reviews = searchable(map(" ".join, sentences.values()))
 
     def __call__(
         self, row: Mapping[str, Any], held_out: Sequence[Sentence]
@@ -34,14 +36,18 @@ class ItemScorer:
         """A row of `scores` for each system, with its `references`."""
         gold = references_of(row["gold"], held_out)
         references = [sentence.text for sentence in gold]
+        places, gold_features = Places(references), self._aspects.find(" . ".join(references))
         gold_phrases = {phrase.lower() for sentence in gold for phrase in sentence.keyphrases}
-        gold_features = self.aspects.find(" . ".join(references))
-        phrases = row["keyphrases"] or list(self.aspects.find(row["explanation"]))
-        texts = {OURS: row["explanation"], **baseline_texts(phrases, self.evidence, references)}
-        for system, text in texts.items():
-            features = self.aspects.find(text)
+        gold_aspects, given = set(gold_features.values()), len(words(" ".join(row["keyphrases"])))
+        phrases = row["keyphrases"] or list(self._aspects.find(row["explanation"]))
+        shared = {name: row[name] for name in _SHARED}
+        for system, text in {
+            OURS: row["explanation"],
+            **self._baselines(phrases, references),
+        }.items():
+            features = self._aspects.find(text)
             scores = {
-                **(row if system == OURS else {name: row[name] for name in _SHARED}),
+                **(row if system == OURS else shared),
                 "system": system,
                 "explanation": text,
                 "references": references,
@@ -50,24 +56,14 @@ class ItemScorer:
                 "copied": 100.0 * copied(text, self._reviews),
             }
             if system != HUMAN:
-                found = {phrase for phrase in gold_phrases if find_any([phrase], text)}
-                scores |= row_statistics(text, references) | {
-                    "new_words": max(scores["words"] - len(words(" ".join(row["keyphrases"]))), 0),
-                    "phrase_coverage": coverage(found, gold_phrases),
-                    "aspect_coverage": coverage(
-                        set(features.values()), set(gold_features.values())
-                    ),
+                scores |= row_statistics(text, places) | {
+                    "new_words": max(scores["words"] - given, 0),
+                    "phrase_coverage": coverage(set(find_all(gold_phrases, text)), gold_phrases),
+                    "aspect_coverage": coverage(set(features.values()), gold_aspects),
                     "fmr": feature_match(features.keys(), gold_features.keys()),
                     "constraint_satisfaction": _satisfaction(text, row, features),
                 }
             yield scores
-
-    @cached_property
-    def _reviews(self) -> list[str]:
-        sentences = defaultdict(list)
-        for e in self.evidence:
-            sentences[e.review_id].append(e.sentence.text)
-        return [" ".join(own) for own in sentences.values()]
 
 
 def _satisfaction(text: str, row: Mapping[str, Any], features: Mapping[str, int]) -> float | None:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipelines.scoring.baselines import BASELINES, OURS, SYSTEMS
+from pipelines.scoring.baselines import BASELINES, HUMAN, OURS, SYSTEMS
 from pipelines.scoring.bleu import BLEU_STATISTICS, corpus_bleu
 from pipelines.scoring.bootstrap import Resamples, Sums, bleu_intervals, mean_interval, summable
 from pipelines.scoring.variety import Variety
@@ -44,8 +44,7 @@ class _Summary:
             values = rows[name].drop_null().to_numpy().astype(float)
             self.sums[name] += float(summable(values).sum())
             self.counts[name] += len(values)
-        for row in rows.select(["explanation", "features"]).to_pylist():
-            self.variety.add(row["explanation"], row["features"])
+        self.variety.add(rows["explanation"].to_pylist(), rows["features"].to_pylist())
 
     def merge(self, other: Self) -> None:
         for name, value in other.sums.items():
@@ -67,7 +66,8 @@ class Totals:
     """Of some parts of `scores`. The order in which they are merged changes no digit."""
 
     def __init__(self) -> None:
-        self._systems = {system: _Summary() for system in SYSTEMS}
+        self._systems = {system: _Summary() for system in (*BASELINES, HUMAN)}
+        # Our rows, under "" where they name no method.
         self._methods: dict[str, _Summary] = defaultdict(_Summary)
         # By baseline and metric.
         self._resampled: dict[tuple[str, str], Sums] = {}
@@ -78,10 +78,11 @@ class Totals:
         totals, order = cls(), [("item_id", "ascending"), ("user_id", "ascending")]
         table = scores.read_part(part, _COLUMNS).sort_by(order)
         rows = {system: table.filter(pc.field("system") == system) for system in SYSTEMS}
-        for system, own in rows.items():
-            totals._systems[system].add(own)
-        for method in rows[OURS]["method"].drop_null().unique().to_pylist():
-            totals._methods[method].add(rows[OURS].filter(pc.field("method") == method))
+        for system, summary in totals._systems.items():
+            summary.add(rows[system])
+        methods = rows[OURS]["method"].fill_null("")
+        for method in methods.unique().to_pylist():
+            totals._methods[method].add(rows[OURS].filter(pc.equal(methods, method)))
         for start in range(0, rows[OURS].num_rows, _RESAMPLED_ROWS):
             some = {system: own.slice(start, _RESAMPLED_ROWS) for system, own in rows.items()}
             totals._add_resampled(_resampled(some, stable_hash(seed, part, start)))
@@ -95,12 +96,17 @@ class Totals:
         return self
 
     def metrics(self, features: Set[str]) -> dict[str, Any]:
-        ours = self._systems[OURS]
+        ours = _Summary()
+        for summary in self._methods.values():
+            ours.merge(summary)
+        systems = {OURS: ours, **self._systems}
         return {
             "pairs": ours.variety.rows,
-            "systems": {name: own.metrics(features) for name, own in self._systems.items()},
+            "systems": {name: own.metrics(features) for name, own in systems.items()},
             "by_method": {
-                name: self._methods[name].metrics(features) for name in sorted(self._methods)
+                name: self._methods[name].metrics(features)
+                for name in sorted(self._methods)
+                if name
             },
             "intervals": {name: self._intervals(name) for name in BASELINES},
             "wordnet": ours.sums["wordnet"] == ours.variety.rows,

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Set
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Self
 
 from pipelines.scoring.text import scored_words
@@ -22,14 +22,13 @@ class Variety:
     bigrams: Counter[tuple[str, str]] = field(default_factory=Counter)
     features: Counter[Hashable] = field(default_factory=Counter)
 
-    def add(self, text: str, features: Iterable[Hashable] = ()) -> None:
-        words = scored_words(text)
-        self.rows += 1
-        if words:
-            self.sentences.add(stable_hash(words))
-        self.unigrams.update(words)
-        self.bigrams.update(pairwise(words))
-        self.features.update(set(features))
+    def add(self, texts: Iterable[str], features: Iterable[Iterable[Hashable]] = ()) -> None:
+        rows = list(map(scored_words, texts))
+        self.rows += len(rows)
+        self.sentences.update(map(stable_hash, filter(None, set(rows))))
+        self.unigrams.update(chain.from_iterable(rows))
+        self.bigrams.update(chain.from_iterable(map(pairwise, rows)))
+        self.features.update(chain.from_iterable(map(set, features)))
 
     def merge(self, other: Self) -> None:
         self.rows += other.rows

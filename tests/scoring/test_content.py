@@ -1,7 +1,7 @@
 import pytest
 
 from pipelines.scoring.content import coverage, feature_match, satisfies
-from ucepic_core.words import copied
+from ucepic_core.words import copied, searchable
 
 
 @pytest.mark.parametrize(
@@ -41,4 +41,6 @@ def test_coverage_and_feature_match(found, held_out, covered, matched):
     ],
 )
 def test_copied_needs_four_fifths_of_the_words_in_one_run(text, expected):
-    assert copied(text, ["Pours DARK brown, with golden head!", "Sweet malt."]) is expected
+    assert (
+        copied(text, searchable(["Pours DARK brown, with golden head!", "Sweet malt."])) is expected
+    )

@@ -10,7 +10,8 @@ from rouge_score.rouge_scorer import RougeScorer
 from pipelines.assets import wordnet
 from pipelines.scoring import overlap
 from pipelines.scoring.bleu import corpus_bleu
-from pipelines.scoring.overlap import OVERLAP_METRICS, row_statistics
+from pipelines.scoring.overlap import OVERLAP_METRICS
+from pipelines.scoring.places import Places
 from pipelines.scoring.text import scored_words
 
 pytestmark = pytest.mark.filterwarnings(r"ignore:\s*The hypothesis contains 0 counts")
@@ -21,6 +22,10 @@ WORDS = ["a", "big", "large", "hop", "hops", "hopping", "smell", "smells", "odor
 hypotheses = st.lists(st.sampled_from(WORDS), max_size=12).map(" ".join)
 references = st.lists(hypotheses.filter(bool), min_size=1, max_size=3)
 untimed = settings(deadline=None)
+
+
+def row_statistics(hypothesis, references):
+    return overlap.row_statistics(hypothesis, Places(references))
 
 
 def split(texts):

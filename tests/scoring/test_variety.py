@@ -20,7 +20,7 @@ ROWS = [
 def counted(rows):
     variety = Variety()
     for text, features in rows:
-        variety.add(text, features)
+        variety.add([text], [features])
     return variety
 
 
