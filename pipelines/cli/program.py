@@ -15,6 +15,7 @@ from pipelines.cli.flags import Parser
 from pipelines.cli.parse import parse
 from pipelines.config import did_you_mean
 from pipelines.errors import UsageError, WhybeamError
+from pipelines.garbage import collect_less_often
 from pipelines.logs import logs_on_stderr
 
 _MENDS = {
@@ -29,6 +30,8 @@ _WRONG_PATH = (FileNotFoundError, FileExistsError, IsADirectoryError, NotADirect
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs one command, by default that of `sys.argv`, and returns its exit code."""
+    if argv is None:
+        collect_less_often()
     try:
         with logs_on_stderr():
             _run(list(sys.argv[1:] if argv is None else argv))

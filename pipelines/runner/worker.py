@@ -19,6 +19,7 @@ from apache_beam.portability.api import beam_fn_api_pb2 as fn_api
 from apache_beam.runners.portability.fn_api_runner.worker_handlers import EmbeddedWorkerHandler
 from apache_beam.runners.worker.sdk_worker import _Future
 
+from pipelines.garbage import collect_less_often
 from pipelines.logs import LOGGERS
 from pipelines.runner import wire
 from pipelines.runner.failures import original
@@ -111,6 +112,7 @@ def _exit_with_launcher() -> None:
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C, the launcher ends its workers.
     faulthandler.enable()
+    collect_less_often()
     threading.Thread(target=_exit_with_launcher, daemon=True).start()
     descriptor = int(sys.argv[1])
     os.set_inheritable(descriptor, False)
