@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from ucepic_core.corpus import ParsedReview
-from ucepic_core.lexicon import Lexicon
-from ucepic_core.words import EMPTY_WORDS
+from ucepic_core.ranking import ranked
+from ucepic_core.words import EMPTY_WORDS, words
 
 Encoder = Callable[[Sequence[str]], np.ndarray]
 
@@ -51,14 +51,17 @@ class Aspects:
 
     def find(self, text: str) -> dict[str, int]:
         """The known phrases in a text, the longest at each place, with their aspects."""
-        parts, found, start = _PART.findall(text.lower()), {}, 0
-        while start < len(parts):
-            sizes = self._sizes.get(parts[start], ())
-            runs = (" ".join(parts[start : start + size]) for size in sizes)
-            phrase = next((run for run in runs if run in self._index), None)
-            if phrase:
-                found[phrase] = self._index[phrase]
-            start += len(phrase.split()) if phrase else 1
+        parts, found, covered, index = _PART.findall(text.lower()), {}, 0, self._index
+        for start, run in enumerate(parts):
+            if start < covered:
+                continue
+            end, longest = start + 1, run if run in index else None
+            while run in self._beginnings and end < len(parts):
+                run, end = f"{run} {parts[end]}", end + 1
+                if run in index:
+                    longest, covered = run, end
+            if longest:
+                found[longest] = index[longest]
         return found
 
     @cached_property
@@ -66,25 +69,26 @@ class Aspects:
         return {phrase: a.aspect_id for a in self.members for phrase in a.phrases}
 
     @cached_property
-    def _sizes(self) -> dict[str, list[int]]:
-        """For a word, the lengths of the phrases that start with it, the longest first."""
-        sizes = defaultdict(set)
-        for parts in map(str.split, self._index):
-            sizes[parts[0]].add(len(parts))
-        return {word: sorted(own, reverse=True) for word, own in sizes.items()}
+    def _beginnings(self) -> set[str]:
+        """The runs of words that a longer phrase starts with."""
+        return {p.rsplit(" ", n + 1)[0] for p in self._index for n in range(p.count(" "))}
 
 
-def count_mentions(reviews: Iterable[ParsedReview], lexicon: Lexicon) -> Counter[str]:
+def count_mentions(reviews: Iterable[ParsedReview], plain: set[str]) -> Counter[str]:
     """Counts the phrases that could name a feature: no names, slips or mere quantities."""
     found = Counter(phrase.lower() for review in reviews for phrase in review.keyphrases)
     return Counter(
-        {p: n for p, n in found.items() if lexicon.is_plain(p) and p.split()[-1] not in EMPTY_WORDS}
+        {
+            p: n
+            for p, n in found.items()
+            if plain.issuperset(words(p)) and p.split()[-1] not in EMPTY_WORDS
+        }
     )
 
 
 def mine_aspects(mentions: Mapping[str, int], encode: Encoder, seed: int) -> Aspects:
     """Clusters the most mentioned phrases, with the number of clusters chosen by silhouette."""
-    phrases = _most_mentioned(mentions)
+    phrases = ranked(mentions)[:_MAX_PHRASES]
     if not phrases:
         return Aspects([])
     vectors = encode(phrases)
@@ -107,7 +111,7 @@ def mine_aspects(mentions: Mapping[str, int], encode: Encoder, seed: int) -> Asp
 
 def assign_phrases(aspects: Aspects, mentions: Mapping[str, int], encode: Encoder) -> Aspects:
     """The same aspects, holding the phrases of another corpus."""
-    phrases = _most_mentioned(mentions)
+    phrases = ranked(mentions)[:_MAX_PHRASES]
     if not phrases or not aspects:
         return aspects
     centroids = np.array([aspect.centroid for aspect in aspects.members])
@@ -119,10 +123,6 @@ def assign_phrases(aspects: Aspects, mentions: Mapping[str, int], encode: Encode
             for aspect, own in zip(aspects.members, held, strict=True)
         ]
     )
-
-
-def _most_mentioned(mentions: Mapping[str, int]) -> list[str]:
-    return sorted(mentions, key=lambda phrase: (-mentions[phrase], phrase))[:_MAX_PHRASES]
 
 
 def _best_clustering(vectors: np.ndarray, seed: int) -> np.ndarray:

@@ -79,7 +79,7 @@ class ExampleMaker:
         if aspect_id is not None:
             chain.insert(0, first_stage(chain[0].s[1:-1], self.tokenizer))
         near = nearest(item, " ".join(phrase for phrase, _ in kept)) or item
-        phrases = item_phrases(item) if self.settings.item_references == "phrases" else []
+        phrases = item_phrases(item, self.settings)
         references = reference_tokens(user, near, phrases, self.settings, self.tokenizer)
         return Example(references=references, aspect_id=aspect_id, chain=chain)
 

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from statistics import fmean, pstdev
 from typing import Any, Self
 
@@ -74,14 +75,16 @@ class Lexicon:
         return frozenset(word for word, entry in self.entries.items() if entry.plain)
 
 
-def build_lexicon(reviews: Sequence[ParsedReview], ranks: Mapping[str, int]) -> Lexicon:
-    """`ranks` orders the words of general English by frequency, each in the case it is written."""
+def build_lexicon(reviews: Sequence[ParsedReview], plain: set[str]) -> Lexicon:
+    """`plain` are the `plain_words` of these reviews."""
     users_of: dict[str, list[ParsedReview]] = defaultdict(list)
+    by_item: dict[str, list[set[str]]] = defaultdict(list)
     for review in reviews:
-        for word in set(words(review.text)):
+        used = set(words(review.text))
+        by_item[review.item_id].append(set(map(stem, used)))
+        for word in used:
             users_of[word].append(review)
-    plain = _plain_words(reviews, {word: len(r) for word, r in users_of.items()}, ranks)
-    specificity = _specificity(reviews)
+    specificity = _specificity(list(by_item.values()))
     polarity = _polarity(reviews, users_of)
     entries = {
         word: Word(
@@ -98,9 +101,9 @@ def build_lexicon(reviews: Sequence[ParsedReview], ranks: Mapping[str, int]) -> 
     return Lexicon(entries, {phrase: n for phrase, n in sorted(writers.items()) if n > 1})
 
 
-def _plain_words(
-    reviews: Sequence[ParsedReview], frequency: Mapping[str, int], ranks: Mapping[str, int]
-) -> set[str]:
+def plain_words(reviews: Sequence[ParsedReview], ranks: Mapping[str, int]) -> set[str]:
+    """`ranks` orders the words of general English by frequency, each in the case it is written."""
+    frequency = Counter(chain.from_iterable(set(words(review.text)) for review in reviews))
     writers: dict[str, set[str]] = defaultdict(set)
     capitalised: Counter[str] = Counter()
     for review in reviews:
@@ -134,14 +137,13 @@ def _respellings(word: str) -> Iterator[str]:
                 yield from (head + vowel + tail[1:] for vowel in "aeiou")
 
 
-def _specificity(reviews: Sequence[ParsedReview]) -> dict[str, float]:
-    by_item: dict[str, list[set[str]]] = defaultdict(list)
-    for review in reviews:
-        by_item[review.item_id].append(set(map(stem, set(words(review.text)))))
+def _specificity(items: Sequence[Sequence[set[str]]]) -> dict[str, float]:
+    """From the stems of each review of each item."""
+    reviews = sum(map(len, items))
     mentions: Counter[str] = Counter()
     trials: Counter[str] = Counter()
     repeats: dict[str, float] = defaultdict(float)
-    for texts in by_item.values():
+    for texts in items:
         counts = Counter(word for text in texts for word in text)
         mentions.update(counts)
         if len(texts) > 1:
@@ -151,7 +153,7 @@ def _specificity(reviews: Sequence[ParsedReview]) -> dict[str, float]:
     # Until the reviews show otherwise, a rare word is specific and a common one is not.
     lifts = {}
     for word, count in mentions.items():
-        base = count / len(reviews)
+        base = count / reviews
         prior = min(3.0, 1 + 0.02 / base)
         lifts[word] = (repeats[word] / base + prior * _PRIOR_REVIEWS) / (
             trials[word] + _PRIOR_REVIEWS

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
+from ucepic_core.ranking import ranked
+
 _DISCOUNT = 0.75
 _MAX_ENTRIES = 300_000
 
@@ -18,8 +20,7 @@ class NGrams:
 
     @classmethod
     def commonest(cls, order: int, counts: Mapping[str, int]) -> Self:
-        kept = sorted(sorted(counts), key=counts.__getitem__, reverse=True)[:_MAX_ENTRIES]
-        return cls(order, {ngram: counts[ngram] for ngram in kept})
+        return cls(order, {ngram: counts[ngram] for ngram in ranked(counts)[:_MAX_ENTRIES]})
 
     def fit(self, sequence: Sequence[str]) -> list[float]:
         """For each symbol, the log of how much its context raises its probability."""

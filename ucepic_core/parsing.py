@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 import spacy
+from spacy.pipeline import AttributeRuler
 from spacy.tokens import Span, Token
 from thinc.api import use_ops
 from threadpoolctl import ThreadpoolController
 
 from ucepic_core.corpus import MAIN_VERB, Sentence
 from ucepic_core.keyphrases import keyphrases
+from ucepic_core.parts_of_speech import PartsOfSpeech
 
 _OPEN_CLASSES = {"NOUN": "N", "PROPN": "N", "ADJ": "A", "ADV": "R", "NUM": "D", "X": "N"}
 _SUBJECTS = ("nsubj", "nsubjpass", "expl")
@@ -23,6 +26,8 @@ class Parser:
         with use_ops("numpy", use_blis=False):  # NumPy's own BLAS is the faster one.
             # Entities would halve the speed, and on reviews they take "Creamy" for a person.
             self._nlp = spacy.load(model, exclude=["ner", "lemmatizer"])
+        _, ruler = self._nlp.remove_pipe("attribute_ruler")
+        self._add_parts_of_speech = PartsOfSpeech(cast(AttributeRuler, ruler))
         self._blas = ThreadpoolController().select(user_api="blas")
 
     def __call__(self, texts: Sequence[str]) -> list[tuple[Sentence, ...]]:
@@ -31,6 +36,7 @@ class Parser:
         parsed: list[list[Sentence]] = [[] for _ in texts]
         with self._blas.limit(limits=1):  # So that no sum depends on the number of workers.
             for doc, n in self._nlp.pipe(lines, as_tuples=True, batch_size=128):
+                self._add_parts_of_speech(doc)
                 parsed[n] += [_describe(span) for span in doc.sents if span.text.strip()]
         return [tuple(sentences) for sentences in parsed]
 

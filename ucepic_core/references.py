@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from ucepic_core.corpus import ParsedReview, Sentence, text_key
+from ucepic_core.ranking import ranked
 from ucepic_core.recipe import Examples
 from ucepic_core.seeds import stable_hash
 from ucepic_core.tokenizer import Tokenizer
@@ -61,14 +62,14 @@ def user_phrases(reviews: Iterable[ParsedReview]) -> list[str]:
 def phrases_without_each(reviews: Sequence[ParsedReview]) -> Iterator[list[str]]:
     """For each review, `user_phrases` of all the others."""
     counts = _counted(phrase for review in reviews for phrase in review.keyphrases)
-    ranked = _ranked(counts)
+    order = ranked(counts)
     for review in reviews:
         own = _counted(review.keyphrases)
         # Only its own phrases fall, so no others can rise from further down.
         left = {
-            phrase: counts[phrase] - own[phrase] for phrase in ranked[: MAX_USER_PHRASES + len(own)]
+            phrase: counts[phrase] - own[phrase] for phrase in order[: MAX_USER_PHRASES + len(own)]
         }
-        yield [phrase for phrase in _ranked(left) if left[phrase]][:MAX_USER_PHRASES]
+        yield [phrase for phrase in ranked(left) if left[phrase]][:MAX_USER_PHRASES]
 
 
 def other_evidence(evidence: Iterable[Evidence], review: ParsedReview) -> list[Evidence]:
@@ -86,8 +87,10 @@ def nearest(evidence: Sequence[Evidence], text: str) -> list[Evidence]:
     return [e for _, e in shared]
 
 
-def item_phrases(evidence: Iterable[Evidence]) -> list[str]:
-    return _commonest(phrase for e in evidence for phrase in e.sentence.keyphrases)
+def item_phrases(evidence: Iterable[Evidence], settings: Examples) -> list[str]:
+    """Empty for a recipe whose references are sentences."""
+    wanted = evidence if settings.item_references == "phrases" else ()
+    return _commonest(phrase for e in wanted for phrase in e.sentence.keyphrases)
 
 
 def reference_tokens(
@@ -109,15 +112,11 @@ def reference_tokens(
 
 
 def _commonest(phrases: Iterable[str]) -> list[str]:
-    return _ranked(_counted(phrases))[:MAX_USER_PHRASES]
+    return ranked(_counted(phrases))[:MAX_USER_PHRASES]
 
 
 def _counted(phrases: Iterable[str]) -> Counter[str]:
     return Counter(map(str.lower, phrases))
-
-
-def _ranked(counts: Mapping[str, int]) -> list[str]:
-    return sorted(sorted(counts), key=counts.__getitem__, reverse=True)
 
 
 def _listed(phrases: Sequence[str]) -> list[str]:

@@ -91,10 +91,8 @@ class _Steps:
         for user_id, rows in self._by_user(bucket).items():
             history = capped(_training(rows)) if user_id else []
             keys = (text_key(review.text) for review in history)
-            without, whole = (
-                dict(zip(keys, phrases_without_each(history), strict=True)),
-                user_phrases(history),
-            )
+            without = dict(zip(keys, phrases_without_each(history), strict=True))
+            whole = user_phrases(history)
             for row in rows:
                 yield {**row, "user_phrases": without.get(text_key(row["text"]), whole)}
 

@@ -19,7 +19,7 @@ from pipelines.transforms.tables import BuildTable, SideBySide
 from ucepic_core.aspects import Aspects, assign_phrases, count_mentions, mine_aspects
 from ucepic_core.corpus import ParsedReview
 from ucepic_core.grammar import learn_grammar
-from ucepic_core.lexicon import Lexicon, build_lexicon
+from ucepic_core.lexicon import build_lexicon, plain_words
 from ucepic_core.seeds import seeded, stable_hash
 from ucepic_core.tokenizer import Tokenizer
 
@@ -77,14 +77,14 @@ class _Steps:
     def count(self, _: int, tally: Tally) -> Iterator[dict[str, str]]:
         reviews = self._sample()
         tally.note("reviews", len(reviews))
-        lexicon = self._lexicon(reviews)
+        lexicon = build_lexicon(reviews, self._plain(reviews))
         return statistics_rows(lexicon, learn_grammar(reviews, lexicon, parser(), self.seed))
 
     def cluster(self, _: int, tally: Tally) -> list[dict[str, Any]]:
         from ucepic_core.encoder import PhraseEncoder  # Loads torch, which no other step needs.
 
         reviews = self._sample()
-        mentions = count_mentions(reviews, self._lexicon(reviews))
+        mentions = count_mentions(reviews, self._plain(reviews))
         encode = PhraseEncoder(hub_model(self.encoder))
         if self.inherited:
             aspects = assign_phrases(self.inherited, mentions, encode)
@@ -92,9 +92,9 @@ class _Steps:
             aspects = mine_aspects(mentions, encode, self.seed)
         return list(map(vars, aspects.members))
 
-    def _lexicon(self, reviews: list[ParsedReview]) -> Lexicon:
-        """Both steps build it, which is quicker than one waiting for the other."""
-        return build_lexicon(reviews, self.tokenizer().word_ranks())
+    def _plain(self, reviews: list[ParsedReview]) -> set[str]:
+        """Both steps find them, which is quicker than one waiting for the other."""
+        return plain_words(reviews, self.tokenizer().word_ranks())
 
     def _sample(self) -> list[ParsedReview]:
         """Goes by whole items, since a word's specificity shows between reviews of one item."""

@@ -130,10 +130,9 @@ class _Steps:
             rules=self.planning.rules,
             seed=stable_hash(self.planning.seed, row["user_id"], row["item_id"]),
         )
-        if self.planning.model.recipe.examples.item_references == "phrases":
-            request = replace(request, item_phrases=item_phrases(item.evidence))
+        phrases = item_phrases(item.evidence, self.planning.model.recipe.examples)
         tally.note("personal" if row["user_phrases"] else "item_only")
-        return {**row, "request": as_json(request)}
+        return {**row, "request": as_json(replace(request, item_phrases=phrases))}
 
     def _item_phrases(self, bucket: int) -> dict[str, list[str]]:
         rows = (

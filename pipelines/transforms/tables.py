@@ -19,6 +19,8 @@ from pipelines.store.tally import Tally
 
 # Picklable descriptors of a table's parts, or a function that lists them once the signal has come.
 Parts = Sequence[Any] | Callable[[], Sequence[Any]]
+# A part's name, and its descriptor.
+Named = tuple[str, Any]
 
 # Beam wants distinct labels, and some steps have no table to be named after.
 _serial = itertools.count(1)
@@ -42,7 +44,7 @@ class Then(beam.PTransform):
         self.fn = fn
 
     def expand(self, signal: beam.PCollection) -> beam.PCollection:
-        return signal | beam.ParDo(_Call(self.fn))
+        return signal | beam.Map(_call, self.fn)
 
 
 class Spread(beam.PTransform):
@@ -61,7 +63,7 @@ class PendingParts(beam.PTransform):
         self.draft, self.parts = draft, parts
 
     def expand(self, signal: beam.PCollection) -> beam.PCollection:
-        return signal | "List" >> beam.ParDo(_ListPending(self.draft, self.parts)) | Spread()
+        return signal | "List" >> beam.FlatMap(_pending, self.draft, self.parts) | Spread()
 
 
 class Publish(beam.PTransform):
@@ -74,7 +76,7 @@ class Publish(beam.PTransform):
     def expand(self, written: beam.PCollection) -> beam.PCollection:
         # A side input holds a step back until all of it is computed.
         barrier = beam.pvalue.AsIter(written | "Discard" >> beam.FlatMap(lambda _: ()))
-        publish = beam.ParDo(_Publish(self.draft, self.parts), barrier)
+        publish = beam.Map(_publish, self.draft, self.parts, barrier)
         return written.pipeline | beam.Impulse() | "Commit" >> publish
 
 
@@ -89,7 +91,7 @@ class BuildTable(beam.PTransform):
         return (
             signal
             | PendingParts(self.draft, self.parts)
-            | "Write" >> beam.ParDo(_Write(self.draft, self.make))
+            | "Write" >> beam.Map(_write, self.draft, self.make)
             | Publish(self.draft, self.parts)
         )
 
@@ -105,62 +107,48 @@ class SideBySide(beam.PTransform):
         self.builds = builds
 
     def expand(self, signal: beam.PCollection) -> beam.PCollection:
-        lists = [_ListPending(build.draft, build.parts) for build in self.builds]
-        writes = [_Write(build.draft, build.make) for build in self.builds]
+        tables = [(build.draft, build.parts, build.make) for build in self.builds]
 
-        def pending(signal: Any) -> Iterator[tuple[str, Any]]:
-            for n, each in enumerate(lists):
-                yield from ((f"{n} {part[0]}", (n, part)) for part in each.process(signal))
+        def pending(signal: object) -> Iterator[tuple[str, tuple[int, Named]]]:
+            for n, (draft, parts, _) in enumerate(tables):
+                yield from (
+                    (f"{n} {part[0]}", (n, part)) for part in _pending(signal, draft, parts)
+                )
 
-        def write(key: str, work: Any) -> Iterator[str]:
-            return writes[work[0]].process(work[1])
+        def write(n: int, part: Named) -> str:
+            draft, _, make = tables[n]
+            return _write(part, draft, make)
 
-        done = signal | beam.FlatMap(pending) | Spread() | beam.FlatMapTuple(write)
+        done = signal | beam.FlatMap(pending) | Spread() | beam.Values() | beam.MapTuple(write)
         for build in self.builds:
             done |= Publish(build.draft, build.parts)
         return done
 
 
-class _Call(beam.DoFn):
-    def __init__(self, fn: Callable[[], object]) -> None:
-        self.fn = fn
-
-    def process(self, signal: Any) -> Iterator[Any]:
-        self.fn()
-        yield signal
+def _call(signal: object, fn: Callable[[], object]) -> object:
+    fn()
+    return signal
 
 
-class _ListPending(beam.DoFn):
-    def __init__(self, draft: Draft, parts: Parts) -> None:
-        self.draft, self.parts = draft, parts
-
-    def process(self, signal: Any) -> Iterator[tuple[str, Any]]:
-        if not self.draft.finished:
-            parts = _named(self.parts)
-            self.draft.staging.plan(len(parts))
-            yield from (part for part in parts.items() if not self.draft.has(part[0]))
+def _pending(signal: object, draft: Draft, parts: Parts) -> Iterator[Named]:
+    if not draft.finished:
+        named = _named(parts)
+        draft.staging.plan(len(named))
+        yield from (part for part in named.items() if not draft.has(part[0]))
 
 
-class _Write(beam.DoFn):
-    def __init__(self, draft: Draft, make: Callable[[Any, Tally], Rows]) -> None:
-        self.draft, self.make = draft, make
-
-    def process(self, part: tuple[str, Any]) -> Iterator[str]:
-        name, descriptor = part
-        if not self.draft.has(name):  # A retried bundle keeps the parts that it had finished.
-            tally = Tally()
-            self.draft.write(name, self.make(descriptor, tally), tally)
-        yield name
+def _write(part: Named, draft: Draft, make: Callable[[Any, Tally], Rows]) -> str:
+    name, descriptor = part
+    if not draft.has(name):  # A retried bundle keeps the parts that it had finished.
+        tally = Tally()
+        draft.write(name, make(descriptor, tally), tally)
+    return name
 
 
-class _Publish(beam.DoFn):
-    def __init__(self, draft: Draft, parts: Parts) -> None:
-        self.draft, self.parts = draft, parts
-
-    def process(self, signal: Any, barrier: Iterable[Any]) -> Iterator[Any]:
-        # What a finished table was made from may be gone, so its parts are not listed again.
-        self.draft.publish(() if self.draft.finished else _named(self.parts))
-        yield signal
+def _publish(signal: object, draft: Draft, parts: Parts, barrier: Iterable[Any]) -> object:
+    # What a finished table was made from may be gone, so its parts are not listed again.
+    draft.publish(() if draft.finished else _named(parts))
+    return signal
 
 
 def _named(parts: Parts) -> dict[str, Any]:

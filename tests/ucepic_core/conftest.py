@@ -9,7 +9,7 @@ from ucepic_core.corpus import ParsedReview, text_key
 from ucepic_core.grammar import learn_grammar
 from ucepic_core.initialise import initialise
 from ucepic_core.knowledge import Knowledge
-from ucepic_core.lexicon import build_lexicon
+from ucepic_core.lexicon import build_lexicon, plain_words
 from ucepic_core.recipe import Training
 from ucepic_core.references import Evidence
 
@@ -51,7 +51,8 @@ def knowledge(reviews, parse):
     from pipelines.assets.backbones import backbone_tokenizer
     from pipelines.jobs.options import CPU_BACKBONE
 
-    lexicon = build_lexicon(reviews, backbone_tokenizer(CPU_BACKBONE).word_ranks())
+    plain = plain_words(reviews, backbone_tokenizer(CPU_BACKBONE).word_ranks())
+    lexicon = build_lexicon(reviews, plain)
     return Knowledge(lexicon, learn_grammar(reviews, lexicon, parse, seed=0), ASPECTS)
 
 

@@ -6,11 +6,11 @@ from statistics import fmean
 import numpy as np
 
 from pipelines.store.as_json import as_json
-from ucepic_core.aspects import assign_phrases, mine_aspects
+from ucepic_core.aspects import Aspect, Aspects, assign_phrases, mine_aspects
 from ucepic_core.corpus import ParsedReview, Sentence
 from ucepic_core.corruption import corrupt
 from ucepic_core.knowledge import Knowledge
-from ucepic_core.lexicon import build_lexicon
+from ucepic_core.lexicon import build_lexicon, plain_words
 from ucepic_core.ngrams import count_ngrams
 from ucepic_core.recipe import Decoding
 from ucepic_core.style import COMPLAINT
@@ -29,7 +29,7 @@ def lexicon_of(rows, ranks=None):
         )
         for n, (item, liking, text) in enumerate(rows)
     ]
-    return build_lexicon(reviews, ranks or {})
+    return build_lexicon(reviews, plain_words(reviews, ranks or {}))
 
 
 def test_a_word_that_fits_any_item_is_generic_and_one_that_marks_an_item_is_not():
@@ -89,6 +89,13 @@ def encode(phrases):
         ["soup", "patio", "waiter", "price", "wine", "music"].index(p.split()[1]) for p in phrases
     ]
     return np.eye(6)[corners] + np.random.default_rng(0).normal(0, 0.02, (len(phrases), 6))
+
+
+def test_the_longest_known_phrase_is_found_at_each_place():
+    phrases = ["pale", "pale ale", "ale", "pale ale malt bill", "malt", "dry hop aroma", "hop"]
+    aspects = Aspects([Aspect(aspect_id=0, label="", phrases=phrases, mentions=0, centroid=[])])
+    assert list(aspects.find("Pale ale malt, a dry hop")) == ["pale ale", "malt", "hop"]
+    assert list(aspects.find("pale ale malt bill pale")) == ["pale ale malt bill", "pale"]
 
 
 def test_the_silhouette_finds_how_many_aspects_there_are_and_a_model_keeps_their_ids():
