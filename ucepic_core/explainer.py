@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from ucepic_core.candidates import Candidate
+from ucepic_core.candidates import Candidate, Prompt
 from ucepic_core.claims import imperative
 from ucepic_core.corpus import Parse
 from ucepic_core.decoding import decode
@@ -28,6 +28,11 @@ Fallback = Literal["retrieved", "template", "none"]
 _ALWAYS_REFUSED = frozenset({"constraints", "rules", "first_person", "name", "contact"})
 # Among texts of nearly equal merit, users with the same plan get different ones.
 _VARIETY = 1.0
+
+
+class _Draft(NamedTuple):
+    explanation: Explanation
+    merit: float
 
 
 class Explainer:
@@ -69,28 +74,51 @@ class Explainer:
     def _draft(self, jobs: Sequence[tuple[Request, Plan]], batch_tokens: int) -> list[Explanation]:
         """The best candidate for each plan."""
         prompts = [self._prompt(request, plan) for request, plan in jobs]
-        decoded = decode(self._model, self._tokenizer, prompts, self._settings, batch_tokens)
-        texts = [
-            (self._tokenizer.decode(candidate.tokens), plan)
-            for (_, plan), candidates in zip(jobs, decoded, strict=True)
-            for candidate in candidates
+        # Users with no history often ask the same. A seed matters only where tokens are sampled.
+        sampled = self._settings.top_k > 1
+        keys = [
+            (plan, tuple(prompt.references), prompt.seed if sampled else None)
+            for (_, plan), prompt in zip(jobs, prompts, strict=True)
         ]
-        judged = zip(texts, self._gate(texts), strict=True)
-        chosen = []
-        for prompt, candidates in zip(prompts, decoded, strict=True):
-            ranked = []
-            for rank, candidate in enumerate(candidates):
-                (text, plan), verdict = next(judged)
-                stages = tuple(map(self._tokenizer.decode, candidate.stages))
-                draft = Explanation(
-                    text=text, method="model", plan=plan, verdict=verdict, stages=stages
-                )
-                merit = self._merit(candidate, draft, luck=seeded(prompt.seed, rank).random())
-                ranked.append(((self._passes(draft), merit), draft))
-            chosen.append(max(ranked, key=lambda entry: entry[0])[1])
-        return chosen
+        distinct = dict(zip(keys, prompts, strict=True))
+        judged = self._judged(
+            [(plan, prompt) for (plan, *_), prompt in distinct.items()], batch_tokens
+        )
+        drafts = dict(zip(distinct, judged, strict=True))
+        return [
+            self._best(drafts[key], prompt.seed) for key, prompt in zip(keys, prompts, strict=True)
+        ]
 
-    def _merit(self, candidate: Candidate, draft: Explanation, luck: float) -> float:
+    def _judged(
+        self, asked: Sequence[tuple[Plan, Prompt]], batch_tokens: int
+    ) -> list[list[_Draft]]:
+        """Each prompt's candidates. Those that end in the same text meet the gate once."""
+        prompts, text_of = [prompt for _, prompt in asked], self._tokenizer.decode
+        decoded = decode(self._model, self._tokenizer, prompts, self._settings, batch_tokens)
+        written = [(plan, own) for (plan, _), own in zip(asked, decoded, strict=True)]
+        texts = list(dict.fromkeys((text_of(c.tokens), plan) for plan, own in written for c in own))
+        verdicts = dict(zip(texts, self._gate(texts), strict=True))
+
+        def draft(plan: Plan, candidate: Candidate) -> _Draft:
+            *_, text = stages = tuple(map(text_of, candidate.stages))
+            verdict = verdicts[text, plan]
+            found = Explanation(
+                text=text, method="model", plan=plan, verdict=verdict, stages=stages
+            )
+            return _Draft(found, self._merit(candidate, found))
+
+        return [[draft(plan, candidate) for candidate in own] for plan, own in written]
+
+    def _best(self, drafts: Sequence[_Draft], seed: int) -> Explanation:
+        variety = _VARIETY if self._settings.gate else 0
+
+        def standing(rank: int) -> tuple[bool, float]:
+            found, merit = drafts[rank]
+            return self._passes(found), merit + variety * seeded(seed, rank).random()
+
+        return drafts[max(range(len(drafts)), key=standing)].explanation
+
+    def _merit(self, candidate: Candidate, draft: Explanation) -> float:
         if not self._settings.gate:
             return candidate.log_prob
         is_copy = copied(draft.text, searchable(e.sentence.text for e in draft.plan.evidence))
@@ -99,7 +127,6 @@ class Explainer:
             + 3 * draft.verdict.fluency
             + 0.4 * min(len(words(draft.text)), 13)
             - is_copy
-            + _VARIETY * luck
         )
 
     def _passes(self, draft: Explanation) -> bool:

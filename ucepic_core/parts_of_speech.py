@@ -1,5 +1,7 @@
 """spaCy's attribute ruler, remembered. Run on every token, it takes a quarter of the parse."""
 
+from typing import Any
+
 import numpy as np
 from spacy.pipeline import AttributeRuler
 from spacy.strings import get_string_id
@@ -18,9 +20,8 @@ class PartsOfSpeech:
     def __init__(self, ruler: AttributeRuler) -> None:
         self._ruler = ruler
         self._known: dict[_Kind, int] = {}
-        patterns = (
-            p for rule in ruler.patterns if "POS" in rule["attrs"] for p in rule["patterns"]
-        )
+        rules: list[Any] = ruler.patterns
+        patterns = (p for rule in rules if "POS" in rule["attrs"] for p in rule["patterns"])
         named = (token.get("LOWER", "") for pattern in patterns for token in pattern)
         self._named = {
             get_string_id(word)
@@ -38,4 +39,5 @@ class PartsOfSpeech:
         if None in (known := list(map(self._known.get, kinds))):
             self._known.update(zip(kinds, self._ruler(doc).to_array("POS").tolist(), strict=True))
             return doc
-        return doc.from_array(["POS"], np.array(known, np.uint64))
+        column: Any = np.array(known, np.uint64)
+        return doc.from_array(["POS"], column)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from ucepic_core.decoding import decode
 from ucepic_core.explainer import Explainer
 from ucepic_core.planning import Plan
 from ucepic_core.recipe import Decoding, Recipe
@@ -65,6 +66,29 @@ def test_without_the_gate_the_models_text_stands(explain):
     assert found.method == "model"
     assert found.verdict.flaws
     assert (found.stages[0], found.stages[-1]) == ("clam chowder cherry pie", found.text)
+
+
+@pytest.mark.parametrize(("top_k", "prompts"), [(1, 2), (5, 4)])
+def test_equal_prompts_are_decoded_once_and_give_what_they_would_alone(
+    new_model, tokenizer, knowledge, parse, evidence, monkeypatch, top_k, prompts
+):
+    decoded = []
+
+    def counting(model, tokenizer, prompts, *rest):
+        decoded.extend(prompts)
+        return decode(model, tokenizer, prompts, *rest)
+
+    recipe = Recipe(name="test", decoding=Decoding(gate=False, top_k=top_k))
+    explainer = Explainer(
+        new_model(seed=0), tokenizer, knowledge, parse, recipe=recipe, rules=Rules()
+    )
+    plans = [Plan(phrases=PHRASES, evidence=tuple(evidence(CLEAN)))]
+    histories = [[], [], ["quiet patio"], []]
+    requests = [Request(user_phrases=own, plans=plans, seed=n) for n, own in enumerate(histories)]
+    alone = [explainer([request])[0] for request in requests]
+    monkeypatch.setattr("ucepic_core.explainer.decode", counting)
+    assert explainer(requests) == alone
+    assert len(decoded) == prompts
 
 
 def test_reviewers_are_not_said_to_mention_what_they_never_did(explain):
