@@ -12,10 +12,8 @@ from pipelines.store.draft import Draft
 from pipelines.store.lease import Lease
 from pipelines.store.manifest import Counts
 from pipelines.store.models import StoredModel
-from pipelines.store.nights import SUMMARY, Nights
+from pipelines.store.nights import SUMMARY, SUMMARY_FORMAT_VERSION, Nights
 from pipelines.store.references import References
-
-SUMMARY_FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True, kw_only=True)

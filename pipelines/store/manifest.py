@@ -7,6 +7,7 @@ from typing import Any, Self
 from pipelines.errors import UsageError
 from pipelines.store import files
 from pipelines.store.buckets import Buckets
+from pipelines.store.versions import require_known
 
 FORMAT_VERSION = 1
 MANIFEST = "_manifest.json"
@@ -61,11 +62,7 @@ class Manifest:
         path = files.join(table, MANIFEST)
         try:
             stored = files.read_json(path)
-            if stored["format_version"] > FORMAT_VERSION:
-                raise UsageError(
-                    f"{table} has table format {stored['format_version']}, and this whybeam reads "
-                    f"formats up to {FORMAT_VERSION}. Upgrade whybeam."
-                )
+            require_known(table, "table", stored["format_version"], FORMAT_VERSION)
             return cls(
                 format_version=stored["format_version"],
                 fingerprint=stored["fingerprint"],

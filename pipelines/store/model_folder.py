@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 from pipelines.errors import UsageError
 from pipelines.store import files
 from pipelines.store.fingerprint import differences, fingerprint
+from pipelines.store.versions import require_known
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -40,11 +41,7 @@ class ModelFolder:
         card_path = files.join(path, CARD)
         try:
             card = files.read_json(card_path)
-            if (version := card.pop("format_version")) > FORMAT_VERSION:
-                raise UsageError(
-                    f"{path} has model format {version}, and this whybeam reads formats up to "
-                    f"{FORMAT_VERSION}. Upgrade whybeam."
-                )
+            require_known(path, "model", card.pop("format_version"), FORMAT_VERSION)
             if (kind := card.pop("kind")) != cls.kind:
                 raise UsageError(
                     f"{path} holds a model of `{_TRAINED_BY[kind]}`, and this command is for those "

@@ -12,8 +12,12 @@ from pipelines.errors import UsageError
 from pipelines.store import files
 from pipelines.store.lease import Lease
 from pipelines.store.manifest import MANIFEST
+from pipelines.store.versions import require_known
 
 SUMMARY = "summary.json"
+SUMMARY_FORMAT_VERSION = 1
+# In a night's work: the folders that become its snapshot, and the state for the next night.
+SNAPSHOT, STATE = "snapshot", "state"
 _NIGHT = re.compile(r"dt=(\d{4}-\d\d-\d\d)")
 
 
@@ -25,11 +29,10 @@ class Nights:
         return self._path(f"dt={date}")
 
     def work(self, fingerprint: str) -> str:
-        """Holds `snapshot` and `state` as they will be published, and scratch tables."""
         return self._path("_work", fingerprint)
 
     def staged(self, fingerprint: str) -> str:
-        return files.join(self.work(fingerprint), "snapshot")
+        return files.join(self.work(fingerprint), SNAPSHOT)
 
     @property
     def state(self) -> str:
@@ -43,11 +46,13 @@ class Nights:
     def summary(self, date: str) -> dict[str, Any] | None:
         path = files.join(self.snapshot(date), SUMMARY)
         try:
-            return files.read_json(path)
+            summary = files.read_json(path)
+            require_known(path, "summary", summary["format_version"], SUMMARY_FORMAT_VERSION)
         except (FileNotFoundError, NotADirectoryError):
             return None
-        except ValueError:
+        except (ValueError, KeyError, TypeError):
             raise UsageError(f"{path} is damaged. Remove that night's folder.") from None
+        return summary
 
     def holds(self, date: str, fingerprint: str) -> bool:
         return (self.summary(date) or {}).get("fingerprint") == fingerprint
@@ -76,7 +81,7 @@ class Nights:
             self._replace(self.snapshot(date), staged)
         if commit["carry_state"]:
             self.point(lease)
-            if files.exists(state := files.join(work, "state")):
+            if files.exists(state := files.join(work, STATE)):
                 self._replace(self.state, state)
             # From here on `_work` may be half gone, and nothing more is taken from it.
             files.write_json(path, commit | {"carry_state": False})

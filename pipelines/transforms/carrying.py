@@ -12,6 +12,7 @@ from pipelines.store import files, schemas
 from pipelines.store.buckets import Buckets
 from pipelines.store.draft import Draft
 from pipelines.store.fingerprint import fingerprint
+from pipelines.store.nights import SNAPSHOT, STATE
 from pipelines.store.parts import part_name
 from pipelines.store.table import Table
 from pipelines.store.tally import Tally
@@ -77,18 +78,18 @@ class GenerateNew(beam.PTransform):
         self.generated = space.scratch("generated", _RESULTS, found.settings, found.by_item)
         self.infer = Infer(found.new, self.generated, _Recorded(generation), min_rows=32)
         self.results = Draft.begin(
-            files.join(space.out, "state", "results"),
+            files.join(space.out, STATE, "results"),
             _RESULTS,
             {**found.settings, "basis": found.steps.basis},
             overwrite=True,
         )
         self.table = Draft.begin(
-            files.join(space.out, "snapshot", "explanations"),
+            files.join(space.out, SNAPSHOT, "explanations"),
             schemas.EXPLANATIONS,
             settings,
             overwrite=True,
             carry=[*plan.carry, self.generated],
-            rejects=files.join(space.out, "snapshot", "rejects", "explain"),
+            rejects=files.join(space.out, SNAPSHOT, "rejects", "explain"),
         )
 
     def expand(self, signal: beam.PCollection) -> beam.PCollection:

@@ -15,6 +15,7 @@ from pipelines.sources import Review, Source, Split
 from pipelines.store import files, schemas
 from pipelines.store.buckets import Buckets, bucket_count
 from pipelines.store.draft import Draft
+from pipelines.store.nights import SNAPSHOT, STATE
 from pipelines.store.parts import part_name
 from pipelines.store.references import References
 from pipelines.store.table import Table
@@ -57,13 +58,13 @@ class ReadCatalog(beam.PTransform):
         kept = space.scratch("kept", _READ, settings, by["owner"])
         wanted = space.scratch("wanted", _READ, settings, by["text_key"])
         self.parsed = Draft.begin(
-            files.join(space.out, "state", "parsed"),
+            files.join(space.out, STATE, "parsed"),
             _PARSED,
             settings,
             overwrite=True,
             buckets=by["item_id"],
             carry=[read, kept, wanted],
-            rejects=files.join(space.out, "snapshot", "rejects", "reviews"),
+            rejects=files.join(space.out, SNAPSHOT, "rejects", "reviews"),
         )
         usable = known and known.manifest.settings["parser"] == PARSER_VERSION
         self.steps = _Steps(

@@ -3,6 +3,7 @@ from contextlib import suppress
 
 import pytest
 
+from pipelines.errors import UsageError
 from pipelines.store import files
 from pipelines.store.lease import leased
 from pipelines.store.nights import Nights
@@ -12,9 +13,13 @@ class Killed(BaseException):
     pass
 
 
+def summary(content, version=1):
+    return {"format_version": version, "fingerprint": content}
+
+
 def publish(nights, date, content):
     for name in ("snapshot/table/part", "snapshot/summary.json", "state/part"):
-        files.write_json(f"{nights.work(content)}/{name}", {"fingerprint": content})
+        files.write_json(f"{nights.work(content)}/{name}", summary(content))
     with leased(nights.out, 60) as lease:
         nights.publish(lease, date=date, fingerprint=content, keep=1)
 
@@ -53,7 +58,7 @@ def test_a_commit_killed_at_any_step_is_all_or_nothing(root, date, monkeypatch):
         assert files.read_bytes(latest).decode() == f"dt={night}\n"
         assert files.read_json(f"{nights.state}/part") == nights.summary(night)
     assert last > 5
-    assert (nights.dates(), nights.summary(date)) == ([date], {"fingerprint": "new"})
+    assert (nights.dates(), nights.summary(date)) == ([date], summary("new"))
 
 
 def test_a_commit_whose_work_was_deleted_is_dropped(root):
@@ -62,3 +67,12 @@ def test_a_commit_whose_work_was_deleted_is_dropped(root):
     with leased(root, 60) as lease:
         Nights(root).settle(lease)
     assert files.names(root) == ["_lease"]
+
+
+@pytest.mark.parametrize(
+    ("stored", "message"), [(summary("a", 2), "Upgrade whybeam"), ([], "damaged"), ({}, "damaged")]
+)
+def test_a_summary_of_a_later_release_or_of_no_release_is_refused(root, stored, message):
+    files.write_json(f"{root}/dt=2025-01-01/summary.json", stored)
+    with pytest.raises(UsageError, match=message):
+        Nights(root).dates()

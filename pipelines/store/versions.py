@@ -1,0 +1,11 @@
+"""Refusing what a later release wrote in a format that this one does not know."""
+
+from pipelines.errors import UsageError
+
+
+def require_known(path: str, kind: str, version: int, latest: int) -> None:
+    if version > latest:
+        raise UsageError(
+            f"{path} has {kind} format {version}, and this whybeam reads formats up to {latest}. "
+            "Upgrade whybeam."
+        )
