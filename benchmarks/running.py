@@ -6,7 +6,9 @@ import sys
 import time
 from typing import NamedTuple
 
-ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS", "RAYON")}
+from pipelines.runner.processes import THREAD_LIMITS
+
+ONE_THREAD = dict.fromkeys(THREAD_LIMITS, "1")
 # A child's peak starts at its parent's, so a small process stands between this one and the job.
 _LAUNCH = (
     "import resource, subprocess, sys; code = subprocess.call(sys.argv[1:]); "

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from benchmarks.running import Finished, whybeam
 from benchmarks.shards import Measured
 from pipelines.store.manifest import MANIFEST
+from pipelines.store.model_folder import CARD
 from pipelines.store.prepared import Prepared
 
 # Fifteen minutes on two cores: the model of docs/results.md.
@@ -43,18 +44,10 @@ class Bench:
 
     @cached_property
     def model(self) -> Path:
-        folder = Path(self.prepared.reviews.path).parent
-        if not (folder / "model" / "model.json").exists():
-            whybeam(
-                "train",
-                "--data",
-                folder,
-                "--out",
-                folder / "model",
-                "--train-tokens",
-                _TRAIN_TOKENS,
-            )
-        return folder / "model"
+        folder, data = self.kept / "model", Path(self.prepared.stages.path).parent
+        if not (folder / CARD).exists():
+            whybeam("train", "--data", data, "--out", folder, "--train-tokens", _TRAIN_TOKENS)
+        return folder
 
 
 def tenfold(name: str, small: Finished | Measured, large: Finished | Measured) -> Result:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from statistics import median
 
 import torch
 
@@ -12,10 +13,10 @@ from gef_core.model import Gef
 from gef_core.settings import PRESETS
 from pipelines.jobs.options import ENCODER
 from pipelines.store.rated import Explained, open_rated
-from pipelines.training.devices import GEF_BATCH_TOKENS
+from pipelines.training.devices import gef_batch_tokens
 from pipelines.training.rating_start import start
 
-_REVIEWS, _BATCH = 512, 32
+_REVIEWS, _BATCH, _ROUNDS = 512, 32, 3
 
 
 def gef(bench: Bench) -> Results:
@@ -34,19 +35,23 @@ def gef(bench: Bench) -> Results:
 
 
 def _rates(network: Gef, codec: Codec, rows: list[Row]) -> tuple[float, float]:
+    cpu = torch.device("cpu")
+
     def plain(some: list[Row]) -> None:
         """In the order of the file, each batch padded to its longest review."""
         for first in range(0, len(some), _BATCH):
             examples = codec.examples(some[first : first + _BATCH])
-            network.predict(codec.inputs(examples, torch.device("cpu")))
+            network.predict(codec.inputs(examples, cpu))
 
     def ours(some: list[Row]) -> None:
-        codec.predict(network, some, batch_tokens=GEF_BATCH_TOKENS["cpu"])
+        codec.predict(network, some, batch_tokens=gef_batch_tokens(codec.blueprint.encoder, cpu))
 
     def rate(predict: Callable[[list[Row]], None]) -> float:
-        predict(rows[:_BATCH])
         began = time.perf_counter()
         predict(rows)
         return len(rows) / (time.perf_counter() - began)
 
-    return rate(ours), rate(plain)
+    ours(rows[:_BATCH])
+    # By turns, so that a drift in the machine's speed falls on both.
+    rates = [(rate(ours), rate(plain)) for _ in range(_ROUNDS)]
+    return median(own for own, _ in rates), median(other for _, other in rates)

@@ -24,7 +24,7 @@ from apache_beam.transforms import environments
 from pipelines.errors import WhybeamError
 from pipelines.runner import wire
 
-_THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
+THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
 _EXIT_SECONDS = 30
 
 
@@ -59,7 +59,7 @@ class _Process(handlers.EmbeddedWorkerHandler):
     def start_worker(self) -> None:
         self._connection, theirs = Pipe()
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115 (closed by stop_worker)
-        limits = dict.fromkeys(_THREAD_LIMITS, str(self._threads))
+        limits = dict.fromkeys(THREAD_LIMITS, str(self._threads))
         # With the launcher's module path, whatever the launcher imported can be unpickled.
         modules = os.pathsep.join(map(os.path.abspath, sys.path))
         with theirs:

@@ -1,16 +1,14 @@
 """How far one explanation's words agree with the held-out text's."""
 
 from pipelines.assets import wordnet
-from pipelines.scoring.bleu import BLEU_METRICS, bleu_statistics, corpus_bleu
+from pipelines.scoring.bleu import bleu_statistics, corpus_bleu
 from pipelines.scoring.meteor import meteor
 from pipelines.scoring.places import Places
 from pipelines.scoring.text import Words, scored_words
 
-OVERLAP_METRICS = (*BLEU_METRICS, "meteor", "rouge_l")
-
 
 def row_statistics(hypothesis: str, references: Places) -> dict[str, float]:
-    """One row's `OVERLAP_METRICS` (0 to 100), its `BLEU_STATISTICS`, and `wordnet`.
+    """One row's BLEU, METEOR and ROUGE-L (0 to 100), its `BLEU_STATISTICS`, and `wordnet`.
 
     `wordnet` is 1 if METEOR had synonyms, else 0: workers may differ in that.
     """

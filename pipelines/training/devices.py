@@ -5,12 +5,18 @@ import torch
 from pipelines.options import Precision
 
 INFERENCE_BATCH_TOKENS = {"cpu": 4096, "cuda": 131_072}
-# GEF's layers are narrow, and on a CPU are quickest while a batch stays in its cache.
-GEF_BATCH_TOKENS = INFERENCE_BATCH_TOKENS | {"cpu": 2048}
+# GEF's layers are narrow, and on a CPU are quickest while a batch stays in its cache. A recurrent
+# one sees one token of each row at a time, so it needs more rows.
+_GEF_CPU_BATCH_TOKENS = {"transformer": 1024, "cnn": 1024, "lstm": 8192, "gru": 8192}
 
 
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def gef_batch_tokens(encoder: str, device: torch.device) -> int:
+    on_cpu = device.type == "cpu"
+    return _GEF_CPU_BATCH_TOKENS[encoder] if on_cpu else INFERENCE_BATCH_TOKENS[device.type]
 
 
 def has_fast_bf16(device: torch.device) -> bool:

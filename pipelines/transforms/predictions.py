@@ -21,11 +21,11 @@ class Prediction:
         return {"text": "Fine.", "rating": None, self.model.config["form"]: None}
 
     def load(self) -> tuple[Any, int]:
-        from pipelines.training.devices import GEF_BATCH_TOKENS, best_device, inference_dtype
+        from pipelines.training.devices import best_device, gef_batch_tokens, inference_dtype
 
         device = best_device()
         network = self.model.network().to(device, inference_dtype(self.precision, device))
-        return (network, self.model.codec()), GEF_BATCH_TOKENS[device.type]
+        return (network, self.model.codec()), gef_batch_tokens(self.model.config["encoder"], device)
 
     def apply(
         self, model: Any, rows: Sequence[Row], batch_tokens: int, tally: Tally

@@ -10,13 +10,13 @@ from rouge_score.rouge_scorer import RougeScorer
 from pipelines.assets import wordnet
 from pipelines.scoring import overlap
 from pipelines.scoring.bleu import corpus_bleu
-from pipelines.scoring.overlap import OVERLAP_METRICS
 from pipelines.scoring.places import Places
 from pipelines.scoring.text import scored_words
 
 pytestmark = pytest.mark.filterwarnings(r"ignore:\s*The hypothesis contains 0 counts")
 
 WEIGHTS = {"bleu_1": (1,), "bleu_2": (0.5, 0.5), "bleu_2_authors": (0, 1)}
+OVERLAP_METRICS = (*WEIGHTS, "meteor", "rouge_l")
 # Few words, so that repeats, shared stems and synonyms are common.
 WORDS = ["a", "big", "large", "hop", "hops", "hopping", "smell", "smells", "odor", "scent", "head"]
 hypotheses = st.lists(st.sampled_from(WORDS), max_size=12).map(" ".join)

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pipelines.scoring.bleu import BLEU_METRICS
 from pipelines.scoring.methods import METHODS
-from pipelines.scoring.overlap import OVERLAP_METRICS
+from pipelines.scoring.totals import MEAN_METRICS
 from pipelines.scoring.variety import Variety
 
 ROWS = [
@@ -48,4 +49,4 @@ def test_no_rows_score_zero():
 
 
 def test_every_computed_name_has_a_method():
-    assert {*Variety().totals(set()), *OVERLAP_METRICS} <= METHODS.keys()
+    assert {*Variety().totals(set()), *BLEU_METRICS, *MEAN_METRICS} <= METHODS.keys()
