@@ -3,9 +3,12 @@
 This module stays light, so that `--help` answers at once.
 """
 
+import os
 from collections.abc import Mapping, Sequence
-from dataclasses import MISSING, dataclass, field
-from typing import Any, Literal
+from dataclasses import MISSING, dataclass, field, fields
+from typing import Any, Literal, get_args, get_origin
+
+from pipelines.errors import UsageError
 
 Precision = Literal["auto", "fp32", "bf16"]
 
@@ -19,7 +22,41 @@ def option(help: str, default: Any = MISSING, *, metavar: str | None = None) -> 
 
 
 @dataclass(frozen=True, kw_only=True)
-class Runner:
+class Checked:
+    """Holds a Python caller to the command line's choices. Subclasses add checks of their own."""
+
+    def __post_init__(self) -> None:
+        for own in fields(self):
+            value, choices = getattr(self, own.name), _choices(own.type)
+            if choices and value not in choices:
+                listed = ", ".join(map(repr, choices))
+                raise UsageError(f"{own.name} must be one of {listed}, not {value!r}.")
+            if get_origin(own.type) is Sequence:
+                several = [value] if isinstance(value, str | os.PathLike) else value
+                value = tuple(map(_unwrapped, several))
+            object.__setattr__(self, own.name, _unwrapped(value))
+
+    def _require_positive(self, *names: str) -> None:
+        for name in names:
+            value = getattr(self, name)
+            if value is not None and not 0 < value < float("inf"):
+                raise UsageError(f"--{name.replace('_', '-')} must be above 0, not {value}.")
+
+
+def _choices(hint: Any) -> tuple[Any, ...]:
+    """Those of a Literal, which may be optional."""
+    if get_origin(hint) is Literal:
+        return get_args(hint)
+    inner = [choice for one in get_args(hint) for choice in _choices(one)]
+    return (*inner, None) if inner else ()
+
+
+def _unwrapped(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+@dataclass(frozen=True, kw_only=True)
+class Runner(Checked):
     """Where a job runs. Nothing here changes a row."""
 
     workers: int | None = option("worker processes of a local run (default: one a core)", None)
@@ -28,7 +65,7 @@ class Runner:
 
 
 @dataclass(frozen=True, kw_only=True)
-class JobOptions:
+class JobOptions(Checked):
     out: str = option("the folder to write", metavar="DIR")
     seed: int = option("seeds every random choice", 0)
     overwrite: bool = option("replace output made from other input or settings", False)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from typing import Any, Literal, TypeVar
 
 from pipelines.errors import UsageError
-from pipelines.options import JobOptions, Precision, RecipeOptions, Runner, option
+from pipelines.options import Checked, JobOptions, Precision, RecipeOptions, Runner, option
 from pipelines.sources.options import ReadOptions
 
 CPU_BACKBONE = "distilbert/distilroberta-base"
@@ -17,18 +17,6 @@ ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 Holdout = Literal["user", "random", "none"]
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Checked:
-    def __post_init__(self) -> None:
-        """Ends the chain of checks that the classes below hand on to each other."""
-
-    def _require_positive(self, *names: str) -> None:
-        for name in names:
-            value = getattr(self, name)
-            if value is not None and not 0 < value < float("inf"):
-                raise UsageError(f"--{name.replace('_', '-')} must be above 0, not {value}.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -150,7 +138,7 @@ class PrepareOptions(JobOptions, RecipeOptions, _Preparing):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ShardsOptions(JobOptions, Checked, Reading, _Backbone):
+class ShardsOptions(JobOptions, Reading, _Backbone):
     input: Sequence[str] = option("Wikipedia or any text: files, folders or globs", metavar="PATH")
     epochs: int = option("chains for each sentence, every one with fresh masks", 1)
     shard_sentences: int = option("the most sentences in a shard", 50_000)
@@ -170,7 +158,7 @@ class TrainOptions(JobOptions, RecipeOptions, _Training):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ImportOptions:
+class ImportOptions(Checked):
     checkpoint: str = option("the folder that holds checkpoint.bin", metavar="DIR")
     out: str = option("the model to write", metavar="MODEL")
     backbone: str = option(
@@ -180,19 +168,16 @@ class ImportOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class GenerateOptions:
+class GenerateOptions(Checked):
     phrases: Sequence[str] = option("they appear verbatim and in order", metavar="PHRASE")
     model: str = option("a pre-trained or fine-tuned model", metavar="MODEL")
     set: Mapping[str, str] = option("change one setting of decoding", {}, metavar="NAME=VALUE")
     seed: int = option("seeds the sampling of --set top_k=N", 0)
 
     def __post_init__(self) -> None:
-        if (
-            isinstance(self.phrases, str)
-            or not self.phrases
-            or not all(map(str.strip, self.phrases))
-        ):
-            raise UsageError("Give a list of one or more phrases, none of them empty.")
+        super().__post_init__()
+        if not self.phrases or not all(map(str.strip, self.phrases)):
+            raise UsageError("Give one or more phrases, none of them empty.")
         if any("\ud800" <= letter <= "\udfff" for letter in "".join(self.phrases)):
             raise UsageError("A phrase is not valid UTF-8. Check the terminal's encoding.")
 
@@ -269,7 +254,7 @@ class RunOptions(JobOptions, RecipeOptions, _Preparing, _Training, _Explaining, 
 
 
 @dataclass(frozen=True, kw_only=True)
-class DemoOptions:
+class DemoOptions(Checked):
     out: str = option("the folder to write", "out/demo", metavar="DIR")
     gef: bool = option("predict and explain ratings, in place of writing explanations", False)
     train_minutes: float = option("how long to train, without --gef", 3.0)

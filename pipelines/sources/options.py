@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pipelines.errors import UsageError
-from pipelines.options import option
+from pipelines.options import Checked, option
 
 Format = Literal[
     "jsonl", "json", "literals", "csv", "tsv", "parquet", "snap", "wiki-xml", "wiki-doc", "text"
@@ -14,7 +14,7 @@ DateOrder = Literal["day-first", "month-first"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReadOptions:
+class ReadOptions(Checked):
     format: Format | None = option("the input's format (default: detected)", None)
     column: Mapping[str, str] = option(
         "read a field from this column, as in user_id=customer", {}, metavar="FIELD=HEADER"
@@ -30,6 +30,7 @@ class ReadOptions:
     max_reject_rate: float = option("fail when a greater share of the records is malformed", 0.05)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if not 0 <= self.max_reject_rate <= 1:
             raise UsageError("--max-reject-rate is a share from 0 to 1, such as 0.05 for 5%.")
         if self.rating_max is not None and not self.rating_max > 0:
@@ -43,6 +44,6 @@ class ReadOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class InspectOptions:
+class InspectOptions(Checked):
     paths: Sequence[str] = option("files, folders or globs", metavar="PATH")
     read: ReadOptions = ReadOptions()

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
-from pipelines.options import option
+from pipelines.options import Checked, option
 
 
 @dataclass(frozen=True, kw_only=True)
-class VerifyOptions:
+class VerifyOptions(Checked):
     path: str = option("a table, or a folder with tables below it", metavar="DIR")
 
 
 @dataclass(frozen=True, kw_only=True)
-class ExportOptions:
+class ExportOptions(Checked):
     table: str = option("the table's folder, such as out/explanations", metavar="TABLE")
     to: str = option("the file to write: .csv, or .jsonl for JSON lines", metavar="FILE")

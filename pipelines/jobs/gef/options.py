@@ -6,12 +6,12 @@ from typing import Literal
 
 from gef_core.settings import MAX_COMMENT_TOKENS, Encoder
 from pipelines.errors import UsageError
-from pipelines.jobs.options import ENCODER, Budget, Checked, Reading, WithPrecision
+from pipelines.jobs.options import ENCODER, Budget, Reading, WithPrecision
 from pipelines.options import JobOptions, option
 
 
 @dataclass(frozen=True, kw_only=True)
-class GefPrepareOptions(JobOptions, Checked, Reading):
+class GefPrepareOptions(JobOptions, Reading):
     input: Sequence[str] = option("rated reviews: files, folders or globs", metavar="PATH")
     explain_with: Literal["sub-scores", "comments", "title"] | None = option(
         "the gold explanation (default: sub-scores if there are any, else comments)", None
@@ -45,6 +45,7 @@ class GefExplainOptions(JobOptions, Reading, WithPrecision):
     comment_tokens: int | None = option("the length of a comment (default: predicted)", None)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if bool(self.data) == bool(self.input):
             raise UsageError("Give --data for prepared reviews or --input for new ones, not both.")
         if self.comment_tokens is not None and not 0 < self.comment_tokens <= MAX_COMMENT_TOKENS:
