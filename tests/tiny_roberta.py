@@ -15,7 +15,7 @@ def sample_reviews():
     return [json.loads(line) for line in SAMPLE.read_text().splitlines()]
 
 
-def tiny_roberta(folder: Path, vocab_size=3000) -> str:
+def tiny_roberta(folder: Path, vocab_size=3000, hidden_size=48) -> str:
     bpe = ByteLevelBPETokenizer()
     bpe.train_from_iterator(
         [f" {review['text']}" for review in sample_reviews()],
@@ -26,8 +26,8 @@ def tiny_roberta(folder: Path, vocab_size=3000) -> str:
     torch.manual_seed(0)
     shape = RobertaConfig(
         vocab_size=bpe.get_vocab_size(),
-        hidden_size=48,
-        intermediate_size=96,
+        hidden_size=hidden_size,
+        intermediate_size=2 * hidden_size,
         num_hidden_layers=2,
         num_attention_heads=4,
         max_position_embeddings=514,

@@ -1,0 +1,78 @@
+"""What each release stored still opens, whole, and still works. `make.py` makes the archives."""
+
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from pipelines import api
+from pipelines.store import manifest, model_folder, nights
+from pipelines.store.shards import Sharded, StreamedTuples
+from tests.jobs.conftest import ONE_WORKER, rows_of
+
+ARCHIVES = sorted(Path(__file__).parent.glob("format-*.tar.xz"))
+
+
+@pytest.fixture(params=ARCHIVES, ids=lambda path: path.name)
+def old(request, tmp_path):
+    with tarfile.open(request.param) as archive:
+        archive.extractall(tmp_path / "old", filter="data")
+    return tmp_path / "old"
+
+
+def test_every_format_so_far_has_an_archive():
+    newest = max(
+        manifest.FORMAT_VERSION, model_folder.FORMAT_VERSION, nights.SUMMARY_FORMAT_VERSION
+    )
+    assert len(ARCHIVES) >= newest
+
+
+def test_its_tables_are_whole(old):
+    verdicts = api.verify(api.VerifyOptions(path=str(old)))
+    assert len(verdicts) > 20
+    for verdict in verdicts:
+        assert verdict.problems == []
+        assert len(rows_of(verdict.path)) == verdict.rows
+    tuples = StreamedTuples(Sharded.open(str(old / "shards")).stages, "train")
+    assert len(list(tuples.shuffled(seed=0))) == len(tuples) > 0
+
+
+def test_its_data_and_model_train_explain_and_score(old, tmp_path):
+    data, model, out = str(old / "run"), str(old / "run/model"), str(tmp_path)
+    shared = {"data": data, "out": out, "runner": ONE_WORKER}
+    tuned = api.train(api.TrainOptions(data=data, init=model, out=f"{out}/model", train_tokens=100))
+    assert tuned.training["tokens"] >= 100
+    table = api.explain(api.ExplainOptions(model=model, **shared))
+    assert table.num_rows == len(rows_of(old / "run/explanations")) > 0
+    scoring = api.ScoreOptions(
+        explanations=f"{data}/explanations", bertscore_model="none", **shared
+    )
+    assert api.score(scoring)["pairs"] == table.num_rows
+
+
+def test_a_night_follows_its_night(old):
+    summary = api.backfill(
+        api.BackfillOptions(
+            input=[str(old / "reviews.jsonl")],
+            pairs=str(old / "pairs.jsonl"),
+            model=str(old / "run/model"),
+            out=str(old / "why"),
+            date="2025-01-02",
+            max_fallback=1,
+            runner=ONE_WORKER,
+        )
+    )
+    assert summary["explanations"]["kept"] == len(rows_of(old / "why/dt=2025-01-01/explanations"))
+    assert "new_pair" not in summary["because"]
+
+
+@pytest.mark.parametrize("encoder", ["cnn", "lstm", "gru", "transformer"])
+def test_its_gef_models_predict_what_they_did(old, tmp_path, encoder):
+    def probabilities(table):
+        return {row["review_id"]: row["probabilities"] for row in rows_of(table)}
+
+    data = old / f"gef-{encoder}"
+    paths = {"data": str(data), "model": str(data / "model"), "out": str(tmp_path)}
+    api.gef_explain(api.GefExplainOptions(**paths, precision="fp32", runner=ONE_WORKER))
+    then, now = probabilities(data / "predictions"), probabilities(tmp_path / "predictions")
+    assert now == {review: pytest.approx(own, abs=1e-4) for review, own in then.items()} != {}
