@@ -4,15 +4,16 @@ python -m benchmarks.nights --input reviews.csv --model out/beer/model --out out
 """
 
 import argparse
-import json
 import logging
 import time
 from pathlib import Path
 
+from benchmarks.inputs import json_lines
 from benchmarks.printing import print_cells, print_heading
 from pipelines import api
 from pipelines.sources import open_source
 from pipelines.store.tally import Tally
+from pipelines.transforms.splitting import as_record
 from ucepic_core.seeds import seeded
 
 
@@ -29,11 +30,6 @@ class Loads(logging.Handler):
         return count
 
 
-def write(path: Path, rows: list[dict]) -> str:
-    path.write_text("".join(json.dumps(row, default=str) + "\n" for row in rows))
-    return str(path)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--input", required=True)
@@ -44,14 +40,12 @@ def main() -> None:
     args = parser.parse_args()
     args.out.mkdir(parents=True)
     source, rng = open_source([args.input], api.ReadOptions(), "reviews"), seeded(0)
-    columns = ("review_id", "user_id", "item_id", "text", "rating", "rating_max", "time")
-    read = (review for split in source.splits for review in source.read(split, Tally()))
-    reviews = [{name: getattr(review, name) for name in columns} for review in read]
+    reviews = [as_record(r) for split in source.splits for r in source.read(split, Tally())]
     users, items = (sorted({r[name] for r in reviews}) for name in ("user_id", "item_id"))
     numbers = (
         divmod(n, len(items)) for n in rng.sample(range(len(users) * len(items)), args.pairs)
     )
-    pairs = write(
+    pairs = json_lines(
         args.out / "pairs.jsonl", [{"user_id": users[u], "item_id": items[i]} for u, i in numbers]
     )
     # Real reviews are held back from the first night, so their writers' pairs change too.
@@ -74,7 +68,7 @@ def main() -> None:
     nights = {"the first": early, f"{len(late)} new reviews": reviews, "no change": reviews}
     for day, (name, tonight) in enumerate(nights.items(), 1):
         options = api.BackfillOptions(
-            input=[write(args.out / "reviews.jsonl", tonight)],
+            input=[json_lines(args.out / "reviews.jsonl", tonight)],
             pairs=pairs,
             model=args.model,
             out=str(args.out / "nights"),

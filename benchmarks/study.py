@@ -1,12 +1,12 @@
 """What the quality benchmarks share: explain and score under some settings, and print a table."""
 
 import argparse
-import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from benchmarks.inputs import json_lines
 from benchmarks.printing import print_cells, print_heading
 from pipelines import api
 
@@ -60,10 +60,7 @@ class Study:
         return api.score(options)
 
     def write(self, name: str, rows: Iterable[Mapping[str, Any]]) -> str:
-        path = self.args.out / f"{name}.jsonl"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
-        return str(path)
+        return json_lines(self.args.out / f"{name}.jsonl", rows)
 
 
 def print_header(first: str) -> None:

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks import shards as sharding
+from benchmarks.inputs import json_lines
 from benchmarks.running import ONE_THREAD, Finished, whybeam
 from benchmarks.speed.bench import Bench, Result, Results, tenfold
 from pipelines.assets import spacy_model
@@ -32,7 +33,7 @@ sum(map(len, nlp.pipe(json.load(open(texts)), batch_size=128)))
 
 def prepare(bench: Bench) -> Results:
     def run(name: str, rows: list[Row]) -> Finished:
-        path = _json_lines(bench.scratch / f"{name}.jsonl", rows)
+        path = json_lines(bench.scratch / f"{name}.jsonl", rows)
         return whybeam("prepare", "--input", path, "--out", bench.scratch / name)
 
     rows = list(bench.prepared.reviews.rows(RECORDS.names))
@@ -75,7 +76,7 @@ def score(bench: Bench) -> Results:
         for review, other in zip(own, own[1:] + own[:1], strict=True)
         for sentence in [min(other["sentences"], key=lambda s: abs(len(s["text"].split()) - 9))]
     ]
-    path = _json_lines(bench.scratch / "explanations.jsonl", explanations)
+    path = json_lines(bench.scratch / "explanations.jsonl", explanations)
     flags = "--explanations", path, "--out", data, "--bertscore-model", "none"
     seconds = whybeam("score", "--data", data, *flags).seconds
     rate = json.loads((data / "metrics.json").read_text())["pairs"] / seconds
@@ -95,8 +96,3 @@ def _bare_spacy(texts: list[str], blas: str, folder: Path) -> float:
     if sum(abs(process.wait()) for process in running):
         sys.exit("spaCy failed.")
     return time.perf_counter() - start
-
-
-def _json_lines(path: Path, rows: list[Row]) -> Path:
-    path.write_text("".join(json.dumps(row, default=str) + "\n" for row in rows))
-    return path
