@@ -15,10 +15,7 @@ def business_rules(options: WritingOptions) -> tuple[Rules, Source[Pair] | None]
         return rules, None
     item_phrases = open_source([options.item_phrases], options.read, "pairs")
     if "keyphrases" not in item_phrases.fields:
-        raise UsageError(
-            f"{options.item_phrases} has no keyphrases column. "
-            "Add one, or name it with --column keyphrases=HEADER."
-        )
+        raise UsageError(f"{options.item_phrases} has no keyphrases column. Give one that header.")
     return rules, item_phrases
 
 

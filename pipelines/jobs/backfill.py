@@ -20,7 +20,7 @@ from pipelines.store.table import Table, is_table
 from pipelines.store.workspace import Workspace
 from pipelines.transforms.carrying import FindNew, GenerateNew
 from pipelines.transforms.catalog import ReadCatalog
-from pipelines.transforms.pairs import AllItems, GivenItems, GivenPairs
+from pipelines.transforms.pairs import AllItems, GivenItems, GivenPairs, require_users
 from pipelines.transforms.tables import Start, Then
 
 log = logging.getLogger("whybeam")
@@ -35,6 +35,8 @@ def backfill(options: BackfillOptions) -> dict[str, Any]:
     if path := options.pairs or options.items:
         # --format and --encoding describe the reviews.
         listed = open_source([path], replace(options.read, format=None, encoding=None), "pairs")
+        if options.pairs:
+            require_users(listed)
     settings = {
         **writing.settings,
         "input": reviews.identity,

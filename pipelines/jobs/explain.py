@@ -14,7 +14,14 @@ from pipelines.store.prepared import Prepared
 from pipelines.store.table import Table
 from pipelines.transforms.inference import Infer
 from pipelines.transforms.job import Job
-from pipelines.transforms.pairs import GivenPairs, GoldPairs, HeldOutPairs, Pairs, SampledPairs
+from pipelines.transforms.pairs import (
+    GivenPairs,
+    GoldPairs,
+    HeldOutPairs,
+    Pairs,
+    SampledPairs,
+    require_users,
+)
 
 
 def explain(options: ExplainOptions) -> Table:
@@ -68,6 +75,7 @@ def _pairs(
     """The pairs, and the settings that identify them."""
     if options.pairs:
         source = open_source([options.pairs], options.read, "pairs")
+        require_users(source)
         return GivenPairs(source), {"pairs": source.identity}
     pairs = HeldOutPairs(data.reviews, options.split)
     if not pairs.size:

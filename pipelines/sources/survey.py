@@ -105,7 +105,14 @@ def _layout(
             raise _no_column(file, field, headers, kind, options)
     if kind == "reviews" and all(row.get(found.get("user_id", "")) in (None, "") for row in rows):
         found.pop("user_id", None)  # an empty column: the data has no users
-    return Layout(kind=kind, dataset_name=dataset.name, columns=found, default_item=default_item)
+    unread = tuple(header for header in headers if header and header not in found.values())
+    return Layout(
+        kind=kind,
+        dataset_name=dataset.name,
+        columns=found,
+        unread=unread,
+        default_item=default_item,
+    )
 
 
 def _kind_of(headers: list[str], dataset: Dataset, options: ReadOptions) -> Kind:
@@ -128,11 +135,13 @@ def _no_column(
     file: File, field: str, headers: list[str], kind: Kind, options: ReadOptions
 ) -> UsageError:
     wanted = f"column {options.column[field]!r}" if field in options.column else "column"
-    one_item = (field, kind) == ("item_id", "reviews")
+    mend = f"Name one with --column {field}=HEADER"
+    if kind == "pairs":  # Where a job reads reviews too, --column is theirs.
+        mend = f"Give one the header {field}"
+    elif (field, kind) == ("item_id", "reviews"):
+        mend += ", or give all its reviews one item with --default-item ID"
     return UsageError(
-        f"{file.name} has no {wanted} for {field}. Its columns are {_listed(headers)}. "
-        f"Name one with --column {field}=HEADER"
-        + (", or give all its reviews one item with --default-item ID." if one_item else ".")
+        f"{file.name} has no {wanted} for {field}. Its columns are {_listed(headers)}. {mend}."
     )
 
 

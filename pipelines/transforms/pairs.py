@@ -3,10 +3,12 @@
 import heapq
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Protocol
 
 import pyarrow as pa
 
+from pipelines.errors import UsageError
 from pipelines.sources import Pair, Source, Split
 from pipelines.store import schemas
 from pipelines.store.references import References
@@ -57,6 +59,17 @@ class GivenPairs:
     def read(self, part: Split, tally: Tally) -> Iterator[Row]:
         for pair in self.source.read(part, tally):
             yield {name: getattr(pair, name, None) for name in PAIRS.names}
+
+
+def require_users(source: Source[Pair]) -> None:
+    """Under a header that is not known, all of an item's users would silently become one row."""
+    for input in chain.from_iterable(source.splits):
+        if "user_id" not in input.layout.columns and (unread := input.layout.unread):
+            raise UsageError(
+                f"{input.span.file.name} has no column for user_id, and its column {unread[0]!r} "
+                "is not known. Give the users' column the header user_id. For rows without a "
+                "user, add an empty one."
+            )
 
 
 class GivenItems(GivenPairs):

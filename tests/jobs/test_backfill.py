@@ -217,3 +217,15 @@ def test_all_of_it_may_lie_in_an_object_store(nightly, tmp_path):
 def test_wrong_usage_is_refused(first_night, changes):
     with pytest.raises(api.UsageError):
         first_night.options(2, **changes)
+
+
+def test_users_under_an_unknown_header_are_not_taken_for_none(world, nightly, tmp_path):
+    pairs = [{"usr": pair["user_id"], "item_id": pair["item_id"]} for pair in PAIRS]
+    with pytest.raises(api.UsageError, match="'usr' is not known"):
+        nightly(2, pairs=pairs)
+    with pytest.raises(api.UsageError, match="'usr' is not known"):
+        world.explain(tmp_path / "explained", pairs)
+    without_users = [pair | {"user_id": None} for pair in pairs]
+    assert nightly(2, pairs=without_users, plan=True)["generate"] == len(PLACES)
+    with pytest.raises(api.UsageError, match="Give one the header item_id"):
+        nightly(2, pairs=[{"user_id": "u", "thing": "i"}])
