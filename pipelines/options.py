@@ -84,4 +84,8 @@ class RecipeOptions:
     recipe: Literal["grounded", "paper"] | None = option(
         "a preset of settings (default: that of the data or model, else grounded)", None
     )
-    set: Mapping[str, str] = option("change one setting of the recipe", {}, metavar="NAME=VALUE")
+    set: Mapping[str, str] = option(
+        "change one setting of the recipe; ucepic_core/recipe.py describes them",
+        {},
+        metavar="NAME=VALUE",
+    )

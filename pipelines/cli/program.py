@@ -72,8 +72,9 @@ def _choose(args: list[str]) -> Command:
         words = command.name.split()
         if args[: len(words)] == words:
             return command
+    steps = [command for command in COMMANDS if command.name.split()[:1] == args[:1]]
     width = max(len(command.name) for command in COMMANDS)
-    listing = "\n".join(f"  {command.name:<{width}}  {command.help}" for command in COMMANDS)
+    listing = "\n".join(f"  {each.name:<{width}}  {each.help}" for each in steps or COMMANDS)
     parser = Parser(
         prog="whybeam",
         usage="%(prog)s COMMAND [options]",
@@ -88,8 +89,8 @@ def _choose(args: list[str]) -> Command:
         parser.exit(UsageError.exit_code)
     parser.parse_known_args(args)
     names = [command.name for command in COMMANDS]
-    if steps := [name for name in names if name.split()[0] == args[0]]:
-        raise UsageError(f"Choose one of: {', '.join(steps)}.")
+    if steps:
+        raise UsageError(f"Choose one of: {', '.join(step.name for step in steps)}.")
     hint = did_you_mean(args[0], names, f"Choose one of: {', '.join(names)}.")
     raise UsageError(f"There is no command {args[0]}. {hint}")
 

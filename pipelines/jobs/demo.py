@@ -8,11 +8,15 @@ from pipelines.jobs.gef.explain import Rated
 from pipelines.jobs.options import DemoOptions, RunOptions
 from pipelines.jobs.run import Run, run
 
+# Three minutes of two cores. In minutes, a slower machine would get a worse model.
+_TRAIN_TOKENS = 80_000
+
 
 def demo(options: DemoOptions) -> Run | list[Rated]:
     logging.getLogger("whybeam").info("The sample is synthetic: all that it names is invented.")
     if options.gef:
         return gef_demo(options)
     shared = {name: value for name, value in vars(options).items() if name != "gef"}
+    tokens = _TRAIN_TOKENS if options.train_minutes is None else None
     with resources.as_file(resources.files("pipelines.sample") / "reviews.jsonl") as sample:
-        return run(RunOptions(input=[str(sample)], **shared))
+        return run(RunOptions(input=[str(sample)], train_tokens=tokens, **shared))

@@ -257,7 +257,9 @@ class RunOptions(JobOptions, RecipeOptions, _Preparing, _Training, _Explaining, 
 class DemoOptions(Checked):
     out: str = option("the folder to write", "out/demo", metavar="DIR")
     gef: bool = option("predict and explain ratings, in place of writing explanations", False)
-    train_minutes: float = option("how long to train, without --gef", 3.0)
+    train_minutes: float | None = option(
+        "how long to train, without --gef (default: 80,000 tokens, on any machine)", None
+    )
     seed: int = option("seeds every random choice", 0)
     overwrite: bool = option("replace a demo made with other settings", False)
     runner: Runner = Runner()

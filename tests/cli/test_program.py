@@ -32,6 +32,13 @@ def test_every_command_has_its_job(command):
     assert callable(resolve_name(command.job))
 
 
+def test_the_help_of_a_family_lists_its_commands_alone(capsys):
+    assert main(["gef", "--help"]) == 0
+    shown = capsys.readouterr().out
+    assert "gef train" in shown
+    assert "backfill" not in shown
+
+
 def test_version(capsys):
     assert main(["--version"]) == 0
     assert capsys.readouterr().out == f"whybeam {version('whybeam')}\n"
