@@ -35,11 +35,11 @@ class Baselines:
     def __call__(self, phrases: Sequence[str], references: Sequence[str]) -> dict[str, str]:
         stems = set(content_stems(" ".join(phrases)))
         shared = Counter(chain.from_iterable(self._having.get(stem, ()) for stem in stems))
+        # Of equals the first wins, which is the shortest.
+        most = max(sorted(shared), key=shared.__getitem__, default=None)
         return {
             "phrases": ", ".join(phrases),
             "template": next(templates(phrases, reviewed=True)),
-            "retrieval": self._texts[max(sorted(shared), key=shared.__getitem__)]
-            if shared
-            else self._first,
+            "retrieval": self._first if most is None else self._texts[most],
             HUMAN: max(references, key=lambda text: len(stems.intersection(content_stems(text)))),
         }

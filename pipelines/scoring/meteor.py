@@ -28,8 +28,7 @@ def meteor(hypothesis: Words, places: Places, wordnet: "WordNetCorpusReader | No
     backwards = range(len(hypothesis))[::-1]
     tries = [(ours, found) for matches in rounds for ours in backwards if (found := matches[ours])]
     return max(
-        (_score(_align(tries, own), len(stems), own.bit_count()) for own in places.of_references),
-        default=0.0,
+        _score(_align(tries, own), len(stems), own.bit_count()) for own in places.of_references
     )
 
 

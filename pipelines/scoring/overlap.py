@@ -1,5 +1,7 @@
 """How far one explanation's words agree with the held-out text's."""
 
+from collections.abc import Sequence
+
 from pipelines.assets import wordnet
 from pipelines.scoring.bleu import bleu_statistics, corpus_bleu
 from pipelines.scoring.meteor import meteor
@@ -7,7 +9,7 @@ from pipelines.scoring.places import Places
 from pipelines.scoring.text import Words, scored_words
 
 
-def row_statistics(hypothesis: str, references: Places) -> dict[str, float]:
+def row_statistics(hypothesis: str, references: Sequence[Places]) -> dict[str, float]:
     """One row's BLEU, METEOR and ROUGE-L (0 to 100), its `BLEU_STATISTICS`, and `wordnet`.
 
     `wordnet` is 1 if METEOR had synonyms, else 0: workers may differ in that.
@@ -17,8 +19,8 @@ def row_statistics(hypothesis: str, references: Places) -> dict[str, float]:
     thesaurus = wordnet()
     return {
         **corpus_bleu(statistics),
-        "meteor": meteor(ours, references, thesaurus),
-        "rouge_l": _rouge_l(ours, references),
+        "meteor": max((meteor(ours, block, thesaurus) for block in references), default=0.0),
+        "rouge_l": max((_rouge_l(ours, block) for block in references), default=0.0),
         **statistics,
         "wordnet": int(thesaurus is not None),
     }
@@ -32,9 +34,6 @@ def _rouge_l(hypothesis: Words, places: Places) -> float:
         matched = row & found
         row = ((row + matched) | (row - matched)) & ones
     return max(
-        (
-            200 * (own & ~row).bit_count() / (len(hypothesis) + own.bit_count())
-            for own in places.of_references
-        ),
-        default=0.0,
+        200 * (own & ~row).bit_count() / (len(hypothesis) + own.bit_count())
+        for own in places.of_references
     )

@@ -1,9 +1,12 @@
 """Where each word of a row's references stands. BLEU, METEOR and ROUGE-L all read this index."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from pipelines.scoring.text import porter_stem, scored_words
+from pipelines.scoring.text import Words, porter_stem, scored_words
+
+# Without users, an item's thousands of reviews can be one row's references, and wide ints are slow.
+_BLOCK = 32
 
 
 class Places:
@@ -12,12 +15,12 @@ class Places:
     An unused bit follows each reference, so no bigram and no carry crosses into the next.
     """
 
-    def __init__(self, references: Iterable[str]) -> None:
+    def __init__(self, references: Iterable[Words]) -> None:
         self.of_word: dict[str, int] = defaultdict(int)
         self.of_stem: dict[str, int] = defaultdict(int)
         self.of_references: list[int] = []
         bit = 1
-        for words in filter(None, map(scored_words, references)):
+        for words in references:
             self.of_references.append((bit << len(words)) - bit)
             for word in words:
                 self.of_word[word] |= bit
@@ -25,3 +28,9 @@ class Places:
             bit <<= 1
         for word, places in self.of_word.items():
             self.of_stem[porter_stem(word)] |= places
+
+
+def indexed(references: Iterable[str]) -> Sequence[Places]:
+    """The references that have any words, some to a block."""
+    texts = list(filter(None, map(scored_words, references)))
+    return [Places(texts[start : start + _BLOCK]) for start in range(0, len(texts), _BLOCK)]

@@ -7,7 +7,7 @@ from typing import Any
 from pipelines.scoring.baselines import HUMAN, OURS, Baselines
 from pipelines.scoring.content import coverage, feature_match, satisfies
 from pipelines.scoring.overlap import row_statistics
-from pipelines.scoring.places import Places
+from pipelines.scoring.places import indexed
 from ucepic_core.aspects import Aspects
 from ucepic_core.corpus import Sentence
 from ucepic_core.references import Evidence
@@ -36,15 +36,13 @@ class ItemScorer:
         """A row of `scores` for each system, with its `references`."""
         gold = references_of(row["gold"], held_out)
         references = [sentence.text for sentence in gold]
-        places, gold_features = Places(references), self._aspects.find(" . ".join(references))
+        places, gold_features = indexed(references), self._aspects.find(" . ".join(references))
         gold_phrases = {phrase.lower() for sentence in gold for phrase in sentence.keyphrases}
         gold_aspects, given = set(gold_features.values()), len(words(" ".join(row["keyphrases"])))
         phrases = row["keyphrases"] or list(self._aspects.find(row["explanation"]))
         shared = {name: row[name] for name in _SHARED}
-        for system, text in {
-            OURS: row["explanation"],
-            **self._baselines(phrases, references),
-        }.items():
+        texts = {OURS: row["explanation"], **self._baselines(phrases, references)}
+        for system, text in texts.items():
             features = self._aspects.find(text)
             scores = {
                 **(row if system == OURS else shared),

@@ -3,7 +3,7 @@ import pytest
 
 from pipelines.scoring.bleu import BLEU_STATISTICS, bleu_statistics, corpus_bleu
 from pipelines.scoring.bootstrap import Resamples, bleu_intervals, mean_interval
-from pipelines.scoring.places import Places
+from pipelines.scoring.places import indexed
 
 
 def of_means(ours, theirs, seed=0):
@@ -40,7 +40,7 @@ def test_rows_missing_on_either_side_are_left_out():
 def noisy_system(error_rate):
     """BLEU's columns for 200 copies of a reference, with words changed at random."""
     reference = tuple("abcdefghij")
-    places = Places([" ".join(reference)])
+    places = indexed([" ".join(reference)])
     wrong = np.random.default_rng(0).random((200, 10)) < error_rate
     rows = [bleu_statistics(tuple(np.where(row, "x", reference)), places) for row in wrong]
     return {name: [row[name] for row in rows] for name in BLEU_STATISTICS}

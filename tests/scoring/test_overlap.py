@@ -10,7 +10,7 @@ from rouge_score.rouge_scorer import RougeScorer
 from pipelines.assets import wordnet
 from pipelines.scoring import overlap
 from pipelines.scoring.bleu import corpus_bleu
-from pipelines.scoring.places import Places
+from pipelines.scoring.places import indexed
 from pipelines.scoring.text import scored_words
 
 pytestmark = pytest.mark.filterwarnings(r"ignore:\s*The hypothesis contains 0 counts")
@@ -25,7 +25,7 @@ untimed = settings(deadline=None)
 
 
 def row_statistics(hypothesis, references):
-    return overlap.row_statistics(hypothesis, Places(references))
+    return overlap.row_statistics(hypothesis, indexed(references))
 
 
 def split(texts):
@@ -55,6 +55,16 @@ def test_summed_statistics_give_nltks_corpus_bleu(rows):
     assert corpus_bleu(sums) == pytest.approx(
         {name: 100 * bleu_score.corpus_bleu(*tokens, weights) for name, weights in WEIGHTS.items()}
     )
+
+
+@untimed
+@given(hypotheses, references)
+def test_thousands_of_references_are_indexed_in_narrow_blocks_and_score_the_same(
+    hypothesis, references
+):
+    spread = [text for reference in references for text in [reference] * 70]
+    assert row_statistics(hypothesis, spread) == row_statistics(hypothesis, references)
+    assert max(block.of_references[-1].bit_length() for block in indexed(spread * 20)) < 500
 
 
 def test_meteor_says_whether_it_had_wordnet(monkeypatch):
