@@ -4,6 +4,7 @@ This module stays light, so that `--help` answers at once.
 """
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, dataclass, field, fields
 from typing import Any, Literal, get_args, get_origin
@@ -33,7 +34,7 @@ class Checked:
                 raise UsageError(f"{own.name} must be one of {listed}, not {value!r}.")
             if get_origin(own.type) is Sequence:
                 several = [value] if isinstance(value, str | os.PathLike) else value
-                value = tuple(map(_unwrapped, several))
+                value = tuple(map(_unwrapped, several or ()))
             object.__setattr__(self, own.name, _unwrapped(value))
 
     def _require_positive(self, *names: str) -> None:
@@ -52,7 +53,13 @@ def _choices(hint: Any) -> tuple[Any, ...]:
 
 
 def _unwrapped(value: Any) -> Any:
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
+    if not isinstance(value, os.PathLike):
+        return value
+    if re.match(r"\w{2,}:/", path := os.fspath(value)):
+        raise UsageError(
+            f"A Path cannot hold a URL, and has made {path} of one. Give it as a string."
+        )
+    return path
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -32,3 +32,12 @@ def test_a_path_may_be_an_object_and_may_stand_alone(given):
 def test_a_mistyped_choice_is_refused(kind, given):
     with pytest.raises(api.UsageError, match=f"^{list(given)[-1]} must be one of '"):
         kind(**given)
+
+
+def test_none_is_an_empty_list():
+    assert api.GefExplainOptions(data="a", model="m", out="b", input=None).input == ()
+
+
+def test_a_url_in_a_path_is_not_taken_for_a_local_folder():
+    with pytest.raises(api.UsageError, match="cannot hold a URL"):
+        api.RunOptions(input="a", out=Path("gs://bucket/out"))
