@@ -15,7 +15,7 @@ class Layout:
     kind: Kind
     dataset_name: str
     columns: Mapping[str, str]  # field -> header
-    unread: tuple[str, ...] = ()  # the other headers
+    unread: tuple[str, ...] = ()  # the other headers that have any value
     date_order: DateOrder | None = None
     rating_max: float | None = None
     default_item: str | None = None

@@ -103,9 +103,10 @@ def _layout(
     for field in _REQUIRED[kind]:
         if headers and field not in found and not excused.get(field):
             raise _no_column(file, field, headers, kind, options)
-    if kind == "reviews" and all(row.get(found.get("user_id", "")) in (None, "") for row in rows):
+    filled = {header for row in rows for header, cell in row.items() if cell not in (None, "")}
+    if kind == "reviews" and found.get("user_id") not in filled:
         found.pop("user_id", None)  # an empty column: the data has no users
-    unread = tuple(header for header in headers if header and header not in found.values())
+    unread = tuple(header for header in headers if header in filled - {*found.values()})
     return Layout(
         kind=kind,
         dataset_name=dataset.name,

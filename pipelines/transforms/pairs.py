@@ -66,9 +66,9 @@ def require_users(source: Source[Pair]) -> None:
     for input in chain.from_iterable(source.splits):
         if "user_id" not in input.layout.columns and (unread := input.layout.unread):
             raise UsageError(
-                f"{input.span.file.name} has no column for user_id, and its column {unread[0]!r} "
-                "is not known. Give the users' column the header user_id. For rows without a "
-                "user, add an empty one."
+                f"{input.span.file.name} has no column for user_id, but has unknown ones: "
+                f"{', '.join(map(repr, unread[:10]))}. Give the users' column the header user_id. "
+                "For one row an item, remove those columns, or give `backfill` the file as --items."
             )
 
 

@@ -221,9 +221,9 @@ def test_wrong_usage_is_refused(first_night, changes):
 
 def test_users_under_an_unknown_header_are_not_taken_for_none(world, nightly, tmp_path):
     pairs = [{"usr": pair["user_id"], "item_id": pair["item_id"]} for pair in PAIRS]
-    with pytest.raises(api.UsageError, match="'usr' is not known"):
+    with pytest.raises(api.UsageError, match="unknown ones: 'usr'"):
         nightly(2, pairs=pairs)
-    with pytest.raises(api.UsageError, match="'usr' is not known"):
+    with pytest.raises(api.UsageError, match="unknown ones: 'usr'"):
         world.explain(tmp_path / "explained", pairs)
     without_users = [pair | {"user_id": None} for pair in pairs]
     assert nightly(2, pairs=without_users, plan=True)["generate"] == len(PLACES)
