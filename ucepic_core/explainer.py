@@ -100,8 +100,8 @@ class Explainer:
         verdicts = dict(zip(texts, self._gate(texts), strict=True))
 
         def draft(plan: Plan, candidate: Candidate) -> _Draft:
-            *_, text = stages = tuple(map(text_of, candidate.stages))
-            verdict = verdicts[text, plan]
+            stages = tuple(map(text_of, candidate.stages))
+            text, verdict = stages[-1], verdicts[stages[-1], plan]
             found = Explanation(
                 text=text, method="model", plan=plan, verdict=verdict, stages=stages
             )

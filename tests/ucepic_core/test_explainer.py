@@ -91,6 +91,21 @@ def test_equal_prompts_are_decoded_once_and_give_what_they_would_alone(
     assert len(decoded) == prompts
 
 
+def test_users_who_share_a_prompt_each_draw_among_its_equal_texts(
+    new_model, tokenizer, knowledge, parse, evidence, monkeypatch
+):
+    monkeypatch.setattr(Explainer, "_merit", lambda *_: 0)
+    monkeypatch.setattr(Explainer, "_passes", lambda *_: True)
+    explainer = Explainer(
+        new_model(seed=0), tokenizer, knowledge, parse, recipe=Recipe(name="test"), rules=Rules()
+    )
+    plans = [Plan(phrases=PHRASES, evidence=tuple(evidence(CLEAN)))]
+    requests = [Request(user_phrases=[], plans=plans, seed=n) for n in range(8)]
+    texts = [found.text for found in explainer(requests)]
+    assert texts == [explainer([request])[0].text for request in requests]
+    assert len(set(texts)) > 1
+
+
 def test_reviewers_are_not_said_to_mention_what_they_never_did(explain):
     phrases = ("120Hz Refresh Rate", "crème brûlée", "<mask>")
     found = explain(phrases=phrases)
