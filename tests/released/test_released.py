@@ -1,11 +1,14 @@
 """What each release stored still opens, whole, and still works. `make.py` makes the archives."""
 
+import json
 import tarfile
 from pathlib import Path
 
 import pytest
 
 from pipelines import api
+from pipelines.jobs.gef.explain import METRICS_FORMAT_VERSION as GEF_METRICS_FORMAT_VERSION
+from pipelines.jobs.score import METRICS_FORMAT_VERSION
 from pipelines.store import manifest, model_folder, nights
 from pipelines.store.shards import Sharded, StreamedTuples
 from tests.jobs.conftest import ONE_WORKER, rows_of
@@ -20,11 +23,19 @@ def old(request, tmp_path):
     return tmp_path / "old"
 
 
-def test_every_format_so_far_has_an_archive():
-    newest = max(
-        manifest.FORMAT_VERSION, model_folder.FORMAT_VERSION, nights.SUMMARY_FORMAT_VERSION
-    )
-    assert len(ARCHIVES) >= newest
+@pytest.mark.parametrize(
+    ("name", "version"),
+    [
+        ("run/reviews/_manifest.json", manifest.FORMAT_VERSION),
+        ("run/model/model.json", model_folder.FORMAT_VERSION),
+        ("run/metrics.json", METRICS_FORMAT_VERSION),
+        ("gef-cnn/metrics.json", GEF_METRICS_FORMAT_VERSION),
+        ("why/dt=2025-01-01/summary.json", nights.SUMMARY_FORMAT_VERSION),
+    ],
+)
+def test_the_newest_archive_is_of_todays_formats(name, version):
+    with tarfile.open(ARCHIVES[-1]) as archive:
+        assert json.load(archive.extractfile(f"./{name}"))["format_version"] == version
 
 
 def test_its_tables_are_whole(old):
