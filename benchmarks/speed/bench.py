@@ -13,7 +13,7 @@ from pipelines.store.model_folder import CARD
 from pipelines.store.prepared import Prepared
 
 # Fifteen minutes on two cores: the model of docs/results.md.
-_TRAIN_TOKENS = 376_590
+_TRAINING = "--train-tokens", 376_590, "--precision", "fp32"
 
 
 class Result(NamedTuple):
@@ -46,7 +46,7 @@ class Bench:
     def model(self) -> Path:
         folder, data = self.kept / "model", Path(self.prepared.stages.path).parent
         if not (folder / CARD).exists():
-            whybeam("train", "--data", data, "--out", folder, "--train-tokens", _TRAIN_TOKENS)
+            whybeam("train", "--data", data, "--out", folder, *_TRAINING)
         return folder
 
 
