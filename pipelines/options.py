@@ -1,5 +1,6 @@
 """The options of each job. The command line and `--config` files derive from these classes.
 
+In `--help`, a class's own fields stand under its `_heading`, if it has one.
 This module stays light, so that `--help` answers at once.
 """
 
@@ -66,6 +67,7 @@ def _unwrapped(value: Any) -> Any:
 class Runner(Checked):
     """Where a job runs. Nothing here changes a row."""
 
+    _heading = "where it runs"
     workers: int | None = option("worker processes of a local run (default: one a core)", None)
     runner_config: str = option("a named runner config, or a YAML file", "direct", metavar="NAME")
     beam_args: Sequence[str] = ()

@@ -25,10 +25,14 @@ def parser_for(command: Command, settings: Mapping[str, Setting], *, on_beam: bo
         allow_abbrev=False,
         argument_default=argparse.SUPPRESS,
     )
+    headings = dict.fromkeys(setting.heading for setting in settings.values() if setting.heading)
+    groups = {heading: parser.add_argument_group(heading) for heading in headings}
     for setting in sorted(settings.values(), key=lambda setting: not setting.required):
         if setting.name in command.positional:
             # Made optional here: with nargs `?` or `*`, one that follows a flag would be missed.
             parser.add_argument(setting.name, **_argument(setting)).required = False
+        elif setting.heading and not setting.required:
+            groups[setting.heading].add_argument(setting.flag, **_argument(setting))
         else:
             parser.add_argument(setting.flag, **_argument(setting))
     parser.add_argument("--config", metavar="FILE", help="the same settings as YAML; flags win")

@@ -18,7 +18,7 @@ def rated(result: "Rated") -> None:
     for row in islice(result.predictions.rows(), _SAMPLE_ROWS):
         print(printable(textwrap.shorten(row["text"], 200, placeholder="...")))
         print(printable(f"    {row['predicted_rating']:g}, because  {_listed(row[form])}"))
-    print(f"\n{counted(result.predictions, 'predictions')}")
+    print(f"\n{counted(result.predictions, 'prediction')}")
     print(_listed({k: v for k, v in metrics.items() if isinstance(v, float)}))
     for name, own in metrics[form].items():
         if own["rows"]:

@@ -4,7 +4,7 @@ import heapq
 from typing import TYPE_CHECKING, Any
 
 from pipelines.cli.ratings import rated
-from pipelines.cli.show import by_reason, counted, printable
+from pipelines.cli.show import amount, by_reason, counted, printable
 from ucepic_core.seeds import stable_hash
 
 if TYPE_CHECKING:
@@ -32,19 +32,19 @@ _HEADLINE = {
 def split(reviews: "Table") -> None:
     notes = reviews.manifest.counts.notes
     splits = ", ".join(f"{notes.get(split, 0):,} {split}" for split in ("train", "dev", "test"))
-    print(f"{counted(reviews, 'reviews')}: {splits}")
+    print(f"{counted(reviews, 'review')}: {splits}")
 
 
 def prepared(data: "Prepared") -> None:
     split(data.reviews)
-    print(f"{data.aspects.num_rows} aspects, {data.stages.num_rows:,} stage tuples")
+    print(f"{amount(data.aspects.num_rows, 'aspect')}, {data.stages.num_rows:,} stage tuples")
 
 
 def sharded(data: "Sharded") -> None:
     parts = data.stages.manifest.parts.values()
     size = sum(part.size for part in parts) / 1e6
-    print(counted(data.sentences, "sentences"))
-    print(f"{data.stages.num_rows:,} stage tuples in {len(parts)} shards, {size:,.1f} MB")
+    print(counted(data.sentences, "sentence"))
+    print(f"{data.stages.num_rows:,} stage tuples in {amount(len(parts), 'shard')}, {size:,.1f} MB")
 
 
 def imported(model: "StoredModel") -> None:
@@ -72,7 +72,7 @@ def explained(table: "Table") -> None:
     shares = (
         f"{method} {notes.get(method, 0) / max(table.num_rows, 1):.0%}" for method in _SAMPLE_ROWS
     )
-    print(f"\n{counted(table, 'explanations')}: {', '.join(shares)}")
+    print(f"\n{counted(table, 'explanation')}: {', '.join(shares)}")
 
 
 def scored(metrics: dict[str, Any]) -> None:

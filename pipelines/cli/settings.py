@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, Field, dataclass, fields, is_dataclass, replace
 from datetime import date
+from inspect import get_annotations
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
@@ -27,6 +28,7 @@ class Setting:
     default: Any
     help: str
     metavar: str | None
+    heading: str | None
 
     @property
     def flag(self) -> str:
@@ -73,7 +75,7 @@ def settings_of(options: type, defaults: Any = MISSING) -> dict[str, Setting]:
             for name, setting in settings_of(hints[field.name], default).items():
                 settings.setdefault(name, setting)
         elif "help" in field.metadata:
-            settings[field.name] = _setting(field, hints[field.name], default)
+            settings[field.name] = _setting(options, field, hints[field.name], default)
     return settings
 
 
@@ -100,13 +102,14 @@ def build(options: type, values: Mapping[str, Any], defaults: Any = MISSING) -> 
     return options(**given) if defaults is MISSING else replace(defaults, **given)
 
 
-def _setting(field: Field[Any], hint: Any, default: Any) -> Setting:
+def _setting(options: type, field: Field[Any], hint: Any, default: Any) -> Setting:
     alternatives = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
     (hint,) = (one for one in alternatives if one is not NoneType)
     choices = get_args(hint) if get_origin(hint) is Literal else ()
     kind = type(choices[0]) if choices else get_origin(hint) or hint
     if kind not in _EXPECTED:
         raise TypeError(f"the option {field.name} has a type that no flag can give: {hint}")
+    declaring = next(own for own in options.__mro__ if field.name in get_annotations(own))
     return Setting(
         name=field.name,
         kind=kind,
@@ -115,6 +118,7 @@ def _setting(field: Field[Any], hint: Any, default: Any) -> Setting:
         default=default,
         help=field.metadata["help"],
         metavar=field.metadata["metavar"],
+        heading=vars(declaring).get("_heading"),
     )
 
 

@@ -16,12 +16,12 @@ def as_json(result: object) -> None:
 
 
 def exported(result: "Exported") -> None:
-    print(f"Wrote {result.rows:,} rows to {result.path}")
+    print(f"Wrote {amount(result.rows, 'row')} to {result.path}")
 
 
 def verdicts(results: list["Verdict"]) -> None:
     for verdict in results:
-        rows = "" if verdict.rows is None else f" ({verdict.rows:,} rows)"
+        rows = "" if verdict.rows is None else f" ({amount(verdict.rows, 'row')})"
         print(f"{'FAILED' if verdict.problems else 'ok':<6} {verdict.path}{rows}")
         for problem in verdict.problems:
             print(f"       {problem}")
@@ -38,7 +38,11 @@ def counted(table: "Table", noun: str) -> str:
     asides = "; ".join(
         f"{verb} {by_reason(reasons)}" for verb, reasons in dropped.items() if reasons
     )
-    return f"{counts.kept:,} {noun}" + (f" ({asides})" if asides else "")
+    return amount(counts.kept, noun) + (f" ({asides})" if asides else "")
+
+
+def amount(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def by_reason(counts: dict[str, int]) -> str:

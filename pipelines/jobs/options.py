@@ -47,6 +47,7 @@ class _Prepared:
 
 @dataclass(frozen=True, kw_only=True)
 class _Preparing(Reading, _Backbone):
+    _heading = "preparing"
     input: Sequence[str] = option("reviews: files, folders or globs", metavar="PATH")
     holdout: Holdout = option("two reviews a user, a random fifth of all, or none", "user")
     encoder: str = option("embeds phrases, to find aspects", ENCODER, metavar="NAME")
@@ -54,6 +55,7 @@ class _Preparing(Reading, _Backbone):
 
 @dataclass(frozen=True, kw_only=True)
 class Budget(Checked):
+    _heading = "training"
     train_minutes: float | None = option("a budget of time, turned once into tokens", None)
     train_tokens: int | None = option("a budget of tokens through the encoder", None)
     train_epochs: float | None = option("a budget of passes over the data, the default kind", None)
@@ -71,6 +73,7 @@ class Budget(Checked):
 
 @dataclass(frozen=True, kw_only=True)
 class _Training(Budget, _Backbone, WithPrecision):
+    _heading = "training"
     init: str | None = option("a model to start from", None, metavar="MODEL")
     micro_batch_tokens: int | None = option(
         "a larger batch accumulates its gradient in passes (default: 2048, or 16384 on a GPU)", None
@@ -85,6 +88,7 @@ class _Training(Budget, _Backbone, WithPrecision):
 
 @dataclass(frozen=True, kw_only=True)
 class _Writing(Checked, Reading, WithPrecision):
+    _heading = "explaining"
     mode: Literal["lexical", "aspect"] = option("plan phrases, or an aspect", "lexical")
     item_phrases: str | None = option(
         "a file of item_id and keyphrases, for pairs that give none", None, metavar="PATH"
@@ -112,6 +116,7 @@ class _Writing(Checked, Reading, WithPrecision):
 
 @dataclass(frozen=True, kw_only=True)
 class _Explaining(_Writing):
+    _heading = "explaining"
     split: Literal["test", "dev"] = option("the held-out pairs to explain", "test")
     limit_pairs: int | None = option("explain only a seeded sample of this many pairs", None)
     constraints: Literal["planned", "gold"] = option(
@@ -125,6 +130,7 @@ class _Explaining(_Writing):
 
 @dataclass(frozen=True, kw_only=True)
 class _Scoring(Reading):
+    _heading = "scoring"
     bertscore_model: str = option(
         "roberta-large is the paper's; none leaves BERTScore out", CPU_BACKBONE, metavar="NAME"
     )
@@ -189,6 +195,7 @@ class WritingOptions(JobOptions, RecipeOptions, _Writing):
 
 @dataclass(frozen=True, kw_only=True)
 class BackfillOptions(WritingOptions):
+    _heading = "the night"
     input: Sequence[str] = option(
         "all the current reviews: files, folders or globs", metavar="PATH"
     )
@@ -236,7 +243,7 @@ class ScoreOptions(JobOptions, _Prepared, _Scoring):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RunOptions(JobOptions, RecipeOptions, _Preparing, _Training, _Explaining, _Scoring):
+class RunOptions(JobOptions, RecipeOptions, _Scoring, _Explaining, _Training, _Preparing):
     model: str | None = option("use this model, and train none", None, metavar="MODEL")
 
     def __post_init__(self) -> None:

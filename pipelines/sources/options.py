@@ -15,6 +15,7 @@ DateOrder = Literal["day-first", "month-first"]
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions(Checked):
+    _heading = "reading input"
     format: Format | None = option("the input's format (default: detected)", None)
     column: Mapping[str, str] = option(
         "read a field from this column, as in user_id=customer", {}, metavar="FIELD=HEADER"

@@ -10,6 +10,7 @@ import pytest
 
 from pipelines.cli import main
 from pipelines.cli.commands import COMMANDS
+from pipelines.cli.show import amount
 from pipelines.errors import ThresholdError, UsageError, WhybeamError
 from tests.tables import publish, rows
 
@@ -37,6 +38,20 @@ def test_the_help_of_a_family_lists_its_commands_alone(capsys):
     shown = capsys.readouterr().out
     assert "gef train" in shown
     assert "backfill" not in shown
+
+
+def test_the_help_of_run_groups_the_flags_by_step(capsys):
+    assert main(["run", "--help"]) == 0
+    expected = [
+        *("options:", "--input", "preparing:", "--holdout", "training:", "--train-minutes"),
+        *("explaining:", "--max-words", "scoring:", "--nli-model"),
+    ]
+    shown = capsys.readouterr().out.partition("[options]")[2].split()
+    assert [word for word in shown if word in expected] == expected
+
+
+def test_one_of_a_thing_is_singular():
+    assert [amount(count, "row") for count in (0, 1, 1000)] == ["0 rows", "1 row", "1,000 rows"]
 
 
 def test_version(capsys):
