@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from ucepic_core.linear import Linear, linear
 from ucepic_core.packing import Packed, Row, pack
 from ucepic_core.stages import MAX_INSERTION
 
@@ -50,11 +51,11 @@ class Layer(nn.Module):
         super().__init__()
         size = config.hidden_size
         self.heads = config.heads
-        self.qkv = nn.Linear(size, 3 * size)
-        self.attention_out = nn.Linear(size, size)
+        self.qkv = Linear(size, 3 * size)
+        self.attention_out = Linear(size, size)
         self.attention_norm = nn.LayerNorm(size, config.norm_eps)
-        self.up = nn.Linear(size, config.intermediate_size)
-        self.down = nn.Linear(config.intermediate_size, size)
+        self.up = Linear(size, config.intermediate_size)
+        self.down = Linear(config.intermediate_size, size)
         self.norm = nn.LayerNorm(size, config.norm_eps)
         self.dropout = nn.Dropout(config.dropout)
 
@@ -96,8 +97,8 @@ class UCEpic(nn.Module):
         self.aspects = nn.Embedding(config.aspects + 1, size)
         self.embedding_norm = nn.LayerNorm(size, config.norm_eps)
         self.layers = nn.ModuleList(Layer(config) for _ in range(config.layers))
-        self.insertion_head = nn.Linear(size, config.max_insertion + 1)
-        self.token_dense = nn.Linear(size, size)
+        self.insertion_head = Linear(size, config.max_insertion + 1)
+        self.token_dense = Linear(size, size)
         self.token_norm = nn.LayerNorm(size, config.norm_eps)
         self.token_bias = nn.Parameter(torch.zeros(config.vocab_size))
 
@@ -144,8 +145,8 @@ class UCEpic(nn.Module):
         """H_TP of eq. 7. Over all tokens it costs as much as six layers, so give it masks only."""
         hidden = self.token_norm(F.gelu(self.token_dense(hidden)))
         if tokens is None or len(tokens) == self.config.vocab_size:
-            return F.linear(hidden, self.words.weight, self.token_bias).float()
-        return F.linear(hidden, self.words.weight[tokens], self.token_bias[tokens]).float()
+            return linear(hidden, self.words.weight, self.token_bias).float()
+        return linear(hidden, self.words.weight[tokens], self.token_bias[tokens]).float()
 
     def _pack(self, rows: Sequence[Row]) -> Packed:
         return pack(

@@ -17,6 +17,7 @@ from benchmarks.speed.baseline import Baseline
 from ucepic_core.backbone import from_roberta
 from ucepic_core.candidates import Prompt
 from ucepic_core.decoding import decode
+from ucepic_core.linear import linear
 from ucepic_core.loss import stage_loss, visit
 from ucepic_core.model import Prefix, UCEpic
 from ucepic_core.packing import Row
@@ -137,15 +138,17 @@ class Rivals:
         seconds = self._steps(model, lambda own: model.loss(*zip(*own, strict=True)), some, batch)
         return (len(some) - batch) / seconds
 
+    @torch.inference_mode()
     def matmul(self, rows: int) -> float:
-        """Operations a second in the model's widest product, at best."""
+        """Operations a second in the model's widest product, at best, by torch's kernel or ours."""
         config = self.roberta.config
         x, weight = (
             torch.randn(size, config.hidden_size, device=self.device, dtype=self.dtype)
             for size in (rows, config.intermediate_size)
         )
-        out = x @ weight.T
-        seconds = min(self._seconds(lambda: torch.mm(x, weight.T, out=out)) for _ in range(20))
+        out, bias = x @ weight.T, weight.new_zeros(len(weight))
+        kernels = partial(torch.mm, x, weight.T, out=out), partial(linear, x, weight, bias)
+        seconds = min(self._seconds(kernel) for kernel in kernels for _ in range(20))
         return 2 * rows * weight.numel() / seconds
 
     def _steps(

@@ -2,6 +2,7 @@ import pytest
 import torch
 from transformers import RobertaForMaskedLM
 
+from ucepic_core import linear
 from ucepic_core.packing import Row, Text
 
 
@@ -33,6 +34,23 @@ def test_padding_is_never_attended(new_model, attention):
     short = Row(references=[10], aspects=[0], texts=[Text([20, 21])])
     long = Row(references=range(10, 40), aspects=[0], texts=[Text(range(50, 60))])
     torch.testing.assert_close(logits(model, [short, long])[:2], logits(model, [short]))
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="torch has no oneDNN here")
+def test_both_cpu_kernels_give_the_same_logits(new_model, monkeypatch):
+    model = new_model()
+
+    @torch.inference_mode()
+    def run(onednn):
+        monkeypatch.setattr(linear, "_ONEDNN_IS_FASTER", onednn)
+        with torch.profiler.profile() as profile:
+            prefix = model.encode_prefix([Row(references=[10, 11], aspects=[0])])
+            hidden = model([Row(texts=[Text([20, 21, 22])])], prefix)
+            heads = model.insertion_logits(hidden), model.token_logits(hidden, torch.arange(5, 9))
+        assert any("mkldnn_linear" in event.name for event in profile.events()) == onednn
+        return heads
+
+    torch.testing.assert_close(run(onednn=True), run(onednn=False))
 
 
 def test_only_joint_references_depend_on_the_text(new_model):
