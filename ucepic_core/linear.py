@@ -4,6 +4,8 @@ torch gives fp32 products to MKL, which leaves AVX-512 unused on AMD's processor
 and on Zen 5 is twice as fast.
 """
 
+import os
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -13,6 +15,11 @@ _CPU = torch.cpu.get_capabilities()
 _ONEDNN_IS_FASTER = torch.backends.mkldnn.is_available() and all(
     _CPU.get(feature) for feature in ("sse4a", "avx512_f")
 )
+if _ONEDNN_IS_FASTER:
+    # torch and oneDNN each keep the kernels of 1,024 shapes, which comes to a gigabyte. Few passes
+    # have the same number of tokens, so only the latest are used again.
+    for _cache in ("LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY"):
+        os.environ.setdefault(_cache, "64")
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:

@@ -21,7 +21,7 @@ from ucepic_core.candidates import Prompt
 from ucepic_core.stages import Example
 from ucepic_core.tokenizer import Tokenizer
 
-_DECODED_PAIRS, _BASELINE_PAIRS, _EXPLAINED_PAIRS = 48, 4, 320
+_DECODED_PAIRS, _BASELINE_PAIRS, _EXPLAINED_PAIRS = 48, 4, 640
 # About the default recipe's 1,024 tokens.
 _EXAMPLES_A_STEP = 11
 
