@@ -107,10 +107,16 @@ def _prepared(options: PrepareOptions, scored: str) -> Prepared:
     if resumed and Table.open(reviews).manifest.settings.get("holdout") == "random":
         log.warning("%s holds out a random fifth, and stays so without --overwrite.", reviews)
         return prepare(at_random)
+    if options.holdout == "random":
+        _check_chance(options, scored)
     try:
         return prepare(options)
     except NoUsers:
-        source = open_source(options.input, options.read, "reviews")
-        check_chance(source, options.read.max_reject_rate, options.seed, scored)
+        _check_chance(options, scored)
         log.warning("No user has reviews to spare, so a random fifth of all is held out.")
         return prepare(at_random)
+
+
+def _check_chance(options: PrepareOptions, scored: str) -> None:
+    source = open_source(options.input, options.read, "reviews")
+    check_chance(source, options.read.max_reject_rate, options.seed, scored)

@@ -82,7 +82,7 @@ def check_chance(source: Source[Review], max_reject_rate: float, seed: int, scor
     )
     missing = {"train", scored}
     for review in _first_reviews(source, max_reject_rate, too_few):
-        missing.discard(random_split(str(text_key(review.text)), seed))
+        missing.discard(_split_of_text(review.text, seed))
         if not missing:
             return
 
@@ -105,6 +105,10 @@ def _first_reviews(
 def random_split(text_key: str, seed: int) -> str:
     """A tenth each for test and dev."""
     return {0: "test", 1: "dev"}.get(stable_hash(seed, text_key) % 10, "train")
+
+
+def _split_of_text(text: str, seed: int) -> str:
+    return random_split(str(text_key(text)), seed)
 
 
 def _by_text(row: Any, seed: int) -> Any:
@@ -147,5 +151,5 @@ def _split(pair: Any, tally: Tally) -> Iterator[Row]:
 
 
 def _by_chance(row: Any, holdout: str, seed: int) -> Any:
-    split = random_split(str(text_key(row["text"])), seed) if holdout == "random" else "train"
+    split = _split_of_text(row["text"], seed) if holdout == "random" else "train"
     return {**row, "split": split}

@@ -143,15 +143,16 @@ def test_a_half_replaced_folder_is_refused_until_the_rerun_completes_it(
 
 
 @pytest.mark.parametrize(
-    ("rows", "mend"),
+    ("rows", "holdout", "mend"),
     [
-        (None, "does not exist"),
-        ([{"user_id": "u", "business_id": "i", "stars": 4}], "--column text="),
-        ([review(f"u{n}", "i", f"Text {n}.") for n in range(9)], "too few reviews"),
-        ([{"business_id": "i", "text": "Fine."}], "too few reviews"),
+        (None, "user", "does not exist"),
+        ([{"user_id": "u", "business_id": "i", "stars": 4}], "user", "--column text="),
+        ([review(f"u{n}", "i", f"Text {n}.") for n in range(9)], "user", "too few reviews"),
+        ([{"business_id": "i", "text": "Fine."}], "user", "too few reviews"),
+        ([review("u", "i", "Fine.")], "random", "too few reviews"),
     ],
 )
-def test_bad_input_gets_one_message_before_any_model_is_loaded(tmp_path, rows, mend):
+def test_bad_input_gets_one_message_before_any_model_is_loaded(tmp_path, rows, holdout, mend):
     path = tmp_path / "reviews.jsonl"
     if rows:
         write_lines(path, rows)
@@ -160,7 +161,7 @@ def test_bad_input_gets_one_message_before_any_model_is_loaded(tmp_path, rows, m
         "print([name for name in ('torch', 'spacy', 'huggingface_hub') if name in sys.modules]);"
         "exit(code)"
     )
-    flags = ["run", "--input", str(path), "--out", str(tmp_path / "out")]
+    flags = ["run", "--input", str(path), "--out", str(tmp_path / "out"), "--holdout", holdout]
     done = subprocess.run([sys.executable, "-c", script, *flags], capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (2, "[]\n")
     *on_columns, message = done.stderr.splitlines()
