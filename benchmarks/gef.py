@@ -42,6 +42,7 @@ def run(args: argparse.Namespace, variant: str, seed: int) -> Any:
             gef=variant != "base",
             set=dict(args.set) | {"factor_gradient": VARIANTS[variant]},
             train_epochs=args.train_epochs,
+            precision=args.precision,
             seed=seed,
         )
     )
@@ -143,6 +144,7 @@ def arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     add("--seeds", type=int, default=1)
     add("--split", default="test", choices=["test", "dev"])
     add("--train-epochs", type=positive, help="of every variant (default: the encoder's)")
+    add("--precision", default="auto", choices=["auto", "fp32", "bf16"], help="of training")
     add("--set", action="append", type=change, default=[], help="a setting of every variant")
     add("--tfidf", action="store_true", help="compare each first seed with it")
     args = parser.parse_args(argv)
