@@ -1,9 +1,10 @@
 """RoBERTa's byte-level BPE, used so that any text survives a round trip."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 
 import numpy as np
@@ -39,10 +40,11 @@ class Tokenizer:
 
         No token then crosses a space, so each distinct word is encoded once.
         """
-        words = " ".join(texts).split(" ")
-        numbers = {word: n for n, word in enumerate(dict.fromkeys(words))}
-        distinct = self._encode_words(list(numbers))
-        tokens = distinct.take(np.fromiter(map(numbers.__getitem__, words), np.intp))
+        numbers: dict[str, int] = defaultdict(count().__next__)
+        # A text at a time, so that each word is looked up while it is still in the CPU's cache.
+        words = chain.from_iterable(text.split(" ") for text in texts)
+        numbered = np.fromiter(map(numbers.__getitem__, words), np.intp)
+        tokens = self._encode_words(list(numbers)).take(numbered)
         first_words = np.cumsum([0, *(text.count(" ") + 1 for text in texts[:-1])])
         return Ragged(tokens.values, np.add.reduceat(tokens.lengths, first_words))
 
