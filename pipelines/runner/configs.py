@@ -8,7 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import apache_beam as beam
-from apache_beam.options.pipeline_options import DirectOptions, PipelineOptions, StandardOptions
+from apache_beam.options.pipeline_options import (
+    DirectOptions,
+    FlinkRunnerOptions,
+    PipelineOptions,
+    StandardOptions,
+)
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 
 from pipelines.config import did_you_mean, read_config
@@ -41,6 +46,8 @@ def new_pipeline(runner: Runner, paths: Iterable[str] = ()) -> beam.Pipeline:
         )
     if kind == "dataflow":
         dataflow.check(options, paths)
+    if kind == "flink":
+        _configure_own_flink(options)
     if kind not in _LOCAL:
         try:
             return beam.Pipeline(options=options)
@@ -68,6 +75,14 @@ def cores() -> int:
     except (OSError, ValueError):
         return count or 1
     return max(1, min(count or 1, quota // period))
+
+
+def _configure_own_flink(options: PipelineOptions) -> None:
+    """A cluster, and a configuration that the user names, are left as they are."""
+    flink = options.view_as(beam_flags.FlinkOptions)
+    embedded = options.view_as(FlinkRunnerOptions).flink_master in ("[auto]", "[local]")
+    if embedded and not flink.flink_conf_dir and "FLINK_CONF_DIR" not in os.environ:
+        flink.flink_conf_dir = str(package_files("runner_configs") / "flink")
 
 
 def _processes(workers: int) -> Any:

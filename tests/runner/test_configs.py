@@ -5,6 +5,7 @@ import apache_beam as beam
 import pytest
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 
+from pipelines.config import read_config
 from pipelines.errors import UsageError
 from pipelines.options import Runner
 from pipelines.runner import pipeline
@@ -80,3 +81,15 @@ def test_without_beams_private_names_a_run_goes_on_with_a_warning(tmp_path, monk
         p | beam.Create([0]) | beam.Map(lambda _: (tmp_path / str(os.getpid())).touch())
     assert os.listdir(tmp_path) == [str(os.getpid())]
     assert "the workers are threads" in caplog.text
+
+
+def test_only_a_flink_that_starts_here_unconfigured_gets_the_packaged_memory(monkeypatch):
+    def folder(*args):
+        return options(runner_config="flink", beam_args=args)["flink_conf_dir"]
+
+    monkeypatch.delenv("FLINK_CONF_DIR", raising=False)
+    assert "taskmanager.memory.managed.size" in read_config(f"{folder()}/flink-conf.yaml")
+    assert folder("--flink_conf_dir=mine") == "mine"
+    assert folder("--flink_master=localhost:8081") is None
+    monkeypatch.setenv("FLINK_CONF_DIR", "mine")
+    assert folder() is None
