@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-LOGGERS = ("whybeam", "pipelines", "ucepic_core", "gef_core")
+LOGGERS = ("whybeam", "pipelines")
 # Their warnings are the only word of a remote job that waits for a quota, or retries a request.
 _REMOTE_RUNNERS = (
     "apache_beam.internal.gcp",

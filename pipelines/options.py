@@ -100,7 +100,7 @@ class RecipeOptions:
         "a preset of settings (default: that of the data or model, else grounded)", None
     )
     set: Mapping[str, str] = option(
-        "change one setting of the recipe; docs/method.md describes them",
+        "change one setting of the recipe; an unknown name, as in help=1, lists them all",
         {},
         metavar="NAME=VALUE",
     )

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from benchmarks.inputs import as_row, json_lines
 from benchmarks.running import Finished
-from benchmarks.shards import Measured
 from pipelines.sources import ReadOptions, open_source
 from pipelines.store.tally import Tally
 from pipelines.transforms.rows import Row
@@ -57,6 +56,6 @@ class Bench:
         return json_lines(self.scratch / "beers.jsonl", rows)
 
 
-def tenfold(name: str, small: Finished | Measured, large: Finished | Measured) -> Result:
+def tenfold(name: str, small: Finished, large: Finished) -> Result:
     shown = (f"{run.seconds:.0f} s, {run.megabytes:,.0f} MB" for run in (large, small))
     return Result(f"10 times the {name}", *shown, large.seconds / small.seconds, "at most 11")

@@ -10,7 +10,7 @@ from pipelines.jobs.options import STARTER, DemoOptions, RunOptions
 from pipelines.jobs.run import Run, run
 from pipelines.options import Runner
 
-# Three minutes of two cores. In minutes, a slower machine would get a worse model.
+# Not in minutes, or a slower machine would get a worse model.
 _TRAIN_TOKENS = 80_000
 
 

@@ -17,6 +17,7 @@ from pipelines.transforms.job import Job
 from pipelines.transforms.pairs import GoldPair, SamplePairs, held_out_pair, in_batches
 from pipelines.transforms.raw import WriteRaw
 from pipelines.transforms.reading import ReadTable
+from pipelines.transforms.references import TRAINING
 from pipelines.transforms.remembering import Memory
 from pipelines.transforms.steps import Step, all_of
 from ucepic_core.recipe import Decoding
@@ -72,9 +73,8 @@ class Explain(Job):
         return self.outputs.finished
 
     def steps(self, signal: beam.PCollection) -> beam.PCollection:
-        training = [("split", "=", "train")]
         reviews = Input(
-            signal | ReadTable("reviews", self.reviews, schemas.RECORDS.names, training)
+            signal | ReadTable("reviews", self.reviews, schemas.RECORDS.names, TRAINING)
         )
         if self.pairs:
             pairs = read_pairs(signal, self.pairs, self.options.read, reviews)

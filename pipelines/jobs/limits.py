@@ -67,7 +67,7 @@ def of_rows(options: BackfillOptions, last: Summary | None, rows: Rows) -> str |
     counts = rows.explanations.manifest.counts
     rejected = sum(counts.rejected.values())
     before = last["explanations"]["kept"] if last else 0
-    fallbacks = sum(counts.notes.get(method, 0) for method in _FALLBACKS)
+    fallbacks = outcomes(rows.explanations).fallbacks
     shares = {
         "max_unexplained": (rejected, rejected + counts.kept, "pairs were rejected", ()),
         "max_fallback": (fallbacks, counts.kept, "rows are fallbacks", _refused(rows)),

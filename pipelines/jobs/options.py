@@ -41,7 +41,8 @@ class Reading:
 class _Backbone:
     backbone: str | None = option(
         "a RoBERTa, by name or folder (default, when not training from the starter: "
-        "distilroberta-base, or roberta-base on a GPU)",
+        "distilroberta-base, or roberta-base on a GPU); `prepare` and `shards` use only its "
+        "tokenizer",
         None,
         metavar="NAME",
     )
@@ -50,7 +51,7 @@ class _Backbone:
 @dataclass(frozen=True, kw_only=True)
 class WithPrecision:
     precision: Precision = option(
-        "auto is bf16 on a GPU, and for training on a CPU that has bf16; else fp32", "auto"
+        "auto is bf16 on a GPU, and for training UCEpic on a CPU that has bf16; else fp32", "auto"
     )
 
 
@@ -63,7 +64,9 @@ class _Prepared:
 class _Preparing(Reading, _Backbone):
     _heading = "preparing"
     input: Sequence[str] = option("reviews: files, folders or globs", metavar="PATH")
-    holdout: Holdout = option("two reviews a user, a random fifth of all, or none", "user")
+    holdout: Holdout = option(
+        "two reviews a user, a random fifth of all, or none (not for `run`)", "user"
+    )
     encoder: str = option("embeds phrases, to find aspects", ENCODER, metavar="NAME")
 
 
@@ -107,7 +110,7 @@ class _Writing(Checked, Reading, WithPrecision):
         "purchases or clicks: user_id, item_id, and any of time and weight", None, metavar="PATH"
     )
     keep_column: Sequence[str] = option(
-        "columns of the pairs file that pass through to the rows", (), metavar="NAME"
+        "columns of --pairs that pass through to the rows (not for `run`)", (), metavar="NAME"
     )
     min_reviewers: int = option("the fewest reviewers that a reason needs", 1)
     min_words: int = option("the shortest explanation", 5)

@@ -23,6 +23,7 @@ from pipelines.store.models import StoredModel
 from pipelines.store.prepared import Prepared
 from pipelines.store.starter import Starter, open_model
 from pipelines.store.table import Table, is_table
+from pipelines.store.threshold import causes
 from pipelines.transforms.splitting import NoUsers, check_chance
 
 log = logging.getLogger("whybeam")
@@ -63,7 +64,7 @@ def run(options: RunOptions) -> Run:
     # A mistake in the business's files should not wait for the end of training.
     writing = Writing(replace(explaining, model=options.model or STARTER))
     writing.schema(None)
-    ownership.require_own_files(out, "metrics.json", REPORT)
+    ownership.require_own_files(out, ownership.METRICS, REPORT)
     if isinstance(model, Starter):
         model = model.save(files.join(out, "model"))
 
@@ -79,7 +80,7 @@ def run(options: RunOptions) -> Run:
     explanations = explain(explaining)
     if not explanations.num_rows:
         raise WhybeamError(
-            f"Every pair was rejected: {explanations.manifest.counts.rejected}. "
+            f"Every pair was rejected: {causes(explanations.manifest.counts.rejected)}. "
             f"{files.join(out, 'rejects', 'explain')} says why for each; loosen the rule it names."
         )
     metrics = score(

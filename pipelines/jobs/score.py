@@ -55,7 +55,7 @@ class Score(Job):
 
     def __init__(self, options: ScoreOptions) -> None:
         super().__init__(options)
-        ownership.require_own_files(options.out, "metrics.json")
+        ownership.require_own_files(options.out, ownership.METRICS)
         self.data = data = Prepared.open(options.data)
         self.given = _own_table(options.explanations) or open_source(
             [options.explanations], options.read, "explanations"
@@ -159,7 +159,7 @@ class _Metrics:
 
     @property
     def path(self) -> str:
-        return files.join(files.absolute(self.options.out), "metrics.json")
+        return files.join(files.absolute(self.options.out), ownership.METRICS)
 
     @property
     def finished(self) -> bool:

@@ -16,7 +16,7 @@ _METHODS = {
     "editor": "written by an editor",
 }
 _FLAWS = {
-    "constraints": "lacks a given phrase",
+    "constraints": "lacks a phrase of its plan",
     "rules": "has a banned word, or the wrong length",
     "policy": "breaks the safety policy",
     "no_draft": "was never drafted: the model gave no text",
@@ -24,8 +24,8 @@ _FLAWS = {
     "repetition": "repeats a word",
     "syntax": "has a wrong article",
     "nothing_to_praise": "was never drafted: no review praises a feature",
-    "support": "claims more than the evidence does",
-    "fragment": "is no complete sentence",
+    "support": "adds a word other than the joining words",
+    "fragment": "has wrong capitals, spaces or full stop",
 }
 # Each step's notes, in the order shown. One that is not listed here follows under its own name.
 _NOTES = {

@@ -13,9 +13,7 @@ from pipelines.sources.kept import as_type
 from pipelines.sources.layout import Input
 from pipelines.sources.records import Filtered, Malformed, Record, Review, Tombstone
 from pipelines.sources.values.cells import is_missing, without_point_zero
-from pipelines.store.tally import Reject, Tally
-
-_EXCERPT = 2000  # characters of a rejected record that are kept
+from pipelines.store.tally import EXCERPT, Reject, Tally
 
 
 def read_input(input: Input, tally: Tally) -> Iterator[Record]:
@@ -105,4 +103,4 @@ def _reject(malformed: Malformed, row: Row, fields: dict[str, Any], input: Input
 def _excerpt(value: Any) -> str | None:
     if value is None or value == "":
         return None
-    return str(value)[:_EXCERPT].encode(errors="replace").decode()
+    return str(value)[:EXCERPT].encode(errors="replace").decode()

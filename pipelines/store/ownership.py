@@ -15,6 +15,7 @@ from pipelines.errors import UsageError
 from pipelines.store import files
 
 MARK = "_unfinished"
+METRICS = "metrics.json"
 MODEL_FILES = ("model.safetensors", "tokenizer.json", "knowledge.json", "subwords.json")
 
 _MANIFEST, _CARD, _SUMMARY = "_manifest.json", "model.json", "summary.json"
@@ -22,7 +23,7 @@ _MANIFEST, _CARD, _SUMMARY = "_manifest.json", "model.json", "summary.json"
 _SIGNS = {
     _CARD: rb'"format_version".*"model_id"',
     _SUMMARY: rb'"format_version".*"fingerprint"',
-    "metrics.json": rb'"format_version".*"made_from"',
+    METRICS: rb'"format_version".*"made_from"',
     "report.html": rb"<title>whybeam report</title>",
     "LATEST": rb"\Adt=\d{4}-\d\d-\d\d\s*\Z",
 }

@@ -8,6 +8,7 @@ from typing import Any, Self
 from pipelines.store.manifest import Counts
 
 EXAMPLES = 3
+EXCERPT = 2000  # characters of a rejected record that are kept
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -29,7 +29,7 @@ Cause = Literal[
 ]
 
 _EVIDENCE_A_REASON = 3
-# A reason that all of an item's peers have loses what the planner gives for being telling.
+# What a reason loses if all of an item's peers have it: most of the merit of being telling.
 _COMMON = 1.5
 
 

@@ -15,6 +15,7 @@ from pipelines.errors import UsageError
 from pipelines.sources import Review, Source, Tombstone
 from pipelines.store import schemas
 from pipelines.store.tally import Tally
+from pipelines.store.threshold import causes
 from pipelines.transforms.reading import Read, ReadSource
 from pipelines.transforms.rows import Row, by_pair, when
 from pipelines.transforms.shuffles import GroupRows
@@ -124,7 +125,7 @@ def _check(dropped: Any, read: Any) -> Any:
     counts = read.counts + replace(dropped.counts, read=0, kept=-dropped.counts.dropped)
     if not counts.kept:
         raise UsageError(
-            f"The input holds no usable review: {counts.filtered | counts.rejected}. "
+            f"The input holds no usable review: {causes(counts.filtered | counts.rejected)}. "
             "See how it is read with `whybeam inspect`."
         )
     if unordered := counts.notes.get(UNORDERED):

@@ -8,7 +8,7 @@ import apache_beam as beam
 
 from pipelines.sources import Review
 from pipelines.store.rated import Explained
-from pipelines.store.tally import Reject, Tally
+from pipelines.store.tally import EXCERPT, Reject, Tally
 from pipelines.transforms.rows import Row
 from pipelines.transforms.splitting import random_split
 from pipelines.transforms.steps import Composite, Counted, Step
@@ -56,7 +56,7 @@ def usable(review: Review, tally: Tally, explained: Explained, step: float) -> I
         tally.filter("no_rating" if review.rating is None else "no_explanation")
     elif off := [k for k, v in scores.items() if abs(v / step - round(v / step)) > 1e-6]:
         detail = f"{off[0]} is {scores[off[0]]:g}, no multiple of --rating-step {step:g}"
-        raw = review.text[:2000]
+        raw = review.text[:EXCERPT]
         tally.reject(Reject.of(row, reason="rating_off_scale", detail=detail, raw=raw))
     elif _too_long(review.text, explained, parts.values()):
         tally.filter("too_long")

@@ -15,10 +15,8 @@ from pipelines.sources.containers.objects import flatten
 from pipelines.sources.datasets import TABLE
 from pipelines.sources.layout import Layout
 from pipelines.sources.records import Filtered, Kind, Malformed
-from pipelines.store.tally import Reject, Tally
+from pipelines.store.tally import EXCERPT, Reject, Tally
 from pipelines.transforms.steps import Counted, Step
-
-_EXCERPT = 2000
 
 Cells = Mapping[str, Any]
 
@@ -93,7 +91,7 @@ def _built(row: Any, tally: Tally, build: Any, renamed: Mapping[str, str]) -> It
         tally.filter(filtered.reason)
     except Malformed as fault:
         ids = {n: str(fields[n]) for n in ("user_id", "item_id") if fields.get(n) is not None}
-        raw = repr(row)[:_EXCERPT]
+        raw = repr(row)[:EXCERPT]
         tally.reject(Reject.of(ids, reason=fault.reason, detail=fault.detail, raw=raw))
 
 

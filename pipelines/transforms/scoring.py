@@ -29,7 +29,8 @@ from ucepic_core.text.corpus import Sentence
 # The note that counts the explanations that were scored.
 SCORED = "explanations"
 _HELD_OUT = ("review_id", "user_id", "item_id", "text", "sentences")
-# An item with more rows is cut into slices of users, and each slice gets its evidence.
+# An item with more rows is cut into slices, which each get its evidence. Unlike `InPieces` it cuts
+# by user, so that an explanation meets its held-out review.
 _SLICE_ROWS = 2000
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from pipelines.assets import starter
-from ucepic_core.reasons.grouping import ReadReview
 from ucepic_core.reasons.mentions import read_marks
+from ucepic_core.reasons.wordings import ReadReview
 from ucepic_core.text.corpus import text_key
 
 

@@ -1,6 +1,6 @@
 """A small BERT's tokenizer, and its texts in batches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import tokenizers
@@ -24,13 +24,3 @@ class WordPiece:
 
 def as_rows(encodings: Sequence[Encoding]) -> list[Row]:
     return [Row(texts=[Text(encoding.ids)]) for encoding in encodings]
-
-
-def by_length(encodings: Sequence[Encoding], tokens: int) -> Iterator[list[int]]:
-    """Batches of texts of like length, so that attention has little padding."""
-    order = sorted(range(len(encodings)), key=lambda n: -len(encodings[n]))
-    start = 0
-    while start < len(order):
-        batch = order[start : start + max(1, tokens // len(encodings[order[start]]))]
-        start += len(batch)
-        yield batch

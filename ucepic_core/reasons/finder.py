@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import torch
 
-from ucepic_core.model.wordpiece import WordPiece, by_length
+from ucepic_core.model.wordpiece import WordPiece
+from ucepic_core.ragged import by_length
 from ucepic_core.reasons.marks import Mark, Marked
 from ucepic_core.reasons.passages import passages
 from ucepic_core.reasons.tagger import Tagger

@@ -17,8 +17,6 @@ from ucepic_core.seeds import stable_hash
 from ucepic_core.text.aspects import Aspects
 from ucepic_core.text.inflection import in_present
 
-__all__ = ["Grouper", "ReadReview"]
-
 _MAX_REASONS = 24
 _MAX_WORDINGS = 400
 # How sure the finder must be of praise, and the judge of its worth and of its grammar.

@@ -10,7 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ucepic_core.model.network import Body, ModelConfig
-from ucepic_core.model.wordpiece import WordPiece, as_rows, by_length
+from ucepic_core.model.wordpiece import WordPiece, as_rows
+from ucepic_core.ragged import by_length
 from ucepic_core.reasons.reason import Form, Number
 
 # "A creamy head", "delicious pastrami", "great food", and "a nice body" or "runs large".

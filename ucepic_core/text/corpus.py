@@ -1,6 +1,6 @@
 """Reviews as the core sees them, once they are parsed."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Self
@@ -24,10 +24,6 @@ class Sentence:
     @classmethod
     def from_row(cls, row: Mapping[str, Any]) -> Self:
         return cls(row["text"], tuple(row["keyphrases"]), row["shape"], tuple(row["flaws"]))
-
-
-# The sentences of each text. `Parser` is one; naming it here would drag spaCy in.
-Parse = Callable[[Sequence[str]], list[tuple[Sentence, ...]]]
 
 
 @dataclass(frozen=True, kw_only=True)

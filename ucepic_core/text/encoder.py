@@ -11,6 +11,8 @@ from torch import Tensor
 from transformers import AutoModel, AutoTokenizer, BatchEncoding
 from transformers.utils import logging
 
+from ucepic_core.ragged import by_length
+
 
 class Pretrained:
     """A transformers model and its tokenizer, loaded quietly, on CUDA where there is one."""
@@ -42,12 +44,7 @@ class Pretrained:
         encoded = self.tokenizer(
             list(texts), paired and list(paired), truncation=True, max_length=self.max_tokens
         )
-        lengths = [len(ids) for ids in encoded["input_ids"]]
-        order = sorted(range(len(texts)), key=lambda row: -lengths[row])
-        start = 0
-        while start < len(order):
-            rows = order[start : start + max(1, tokens // max(1, lengths[order[start]]))]
-            start += len(rows)
+        for rows in by_length(encoded["input_ids"], tokens):
             inputs = {name: [column[row] for row in rows] for name, column in encoded.items()}
             padded = self.tokenizer.pad(inputs, padding_side="right", return_tensors="pt")
             yield rows, padded.to(self.model.device)

@@ -53,7 +53,7 @@ class GefExplain(Job):
         self.predictor = Predictor(
             model=model, precision=options.precision, comment_tokens=options.comment_tokens
         )
-        ownership.require_own_files(options.out, "metrics.json", REPORT)
+        ownership.require_own_files(options.out, ownership.METRICS, REPORT)
         explained, self.split = self.predictor.explained, options.split
         self.max_reject_rate = options.read.max_reject_rate
         self.reviews: Table | Source[Review]
@@ -100,7 +100,7 @@ class _Totals:
 
     @property
     def metrics(self) -> str:
-        return files.join(self.out, "metrics.json")
+        return files.join(self.out, ownership.METRICS)
 
     @property
     def report(self) -> str:

@@ -34,7 +34,9 @@ class GefTrainOptions(JobOptions, Budget, WithPrecision):
     gef: bool = option("weigh the loss by the explanation factor; --no-gef is the base model", True)
     vectors: str | None = option("word vectors in GloVe's format", None, metavar="FILE")
     set: Mapping[str, str] = option(
-        "change one setting; docs/gef.md describes them", {}, metavar="NAME=VALUE"
+        "change one setting; an unknown name, as in help=1, lists them all",
+        {},
+        metavar="NAME=VALUE",
     )
 
 

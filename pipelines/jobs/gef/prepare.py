@@ -11,7 +11,7 @@ from pipelines.sources import Review, Source, open_source
 from pipelines.store.rated import Explained
 from pipelines.store.table import Table
 from pipelines.store.tally import Tally
-from pipelines.store.threshold import check_reject_rate
+from pipelines.store.threshold import causes, check_reject_rate
 from pipelines.transforms.job import Job
 from pipelines.transforms.publishing import WriteTable
 from pipelines.transforms.rated import SplitDistinct, usable
@@ -69,7 +69,8 @@ def _check(explained: Explained, max_reject_rate: float, total: Total) -> None:
     if not counts.kept:
         raise UsageError(
             f"No review has both a rating and {explained}: "
-            f"{counts.filtered | counts.rejected}. See how it is read with `whybeam inspect`."
+            f"{causes(counts.filtered | counts.rejected)}. "
+            "See how it is read with `whybeam inspect`."
         )
 
 
