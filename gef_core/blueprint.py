@@ -33,6 +33,8 @@ class Blueprint:
     vocabulary: int
     # How many runs of tokens its comments are held to. The first release's models have none.
     ngrams: int = 0
+    # The share of a typical review's score that a token loses in decoding.
+    contrast: float = 0
     # A pre-trained encoder's transformers configuration.
     backbone: Mapping[str, Any] | None = None
 
@@ -49,7 +51,14 @@ class Blueprint:
             generator = ScoreGenerator(encoder.size, names, len(self.values))
             classifier = ScoreClassifier(names, len(self.values), ratings)
         else:
-            generator = Cvae(encoder.size, names, self.vocabulary, self.ngrams, settings)
+            generator = Cvae(
+                encoder.size,
+                names,
+                self.vocabulary,
+                settings,
+                ngrams=self.ngrams,
+                contrast=self.contrast,
+            )
             classifier = CommentClassifier(names, self.vocabulary, ratings, settings)
         return Gef(
             encoder=encoder,

@@ -15,6 +15,8 @@ from gef_core.subwords import PADDING, Subwords
 
 Row = Mapping[str, Any]
 
+_TYPICAL_OF = 2000  # reviews, or up to twice as many
+
 
 @dataclass(frozen=True, kw_only=True)
 class Example:
@@ -77,6 +79,18 @@ class Codec:
                     "oracle_rating": ratings[own["oracle"]] if has_gold else None,
                 }
         return [found[n] for n in range(len(rows))]
+
+    @torch.no_grad()
+    def learn_typical(self, model: Gef, rows: Sequence[Row]) -> None:
+        """After training, for a model whose comments are contrasted with a typical review's."""
+        examples = self.examples(rows[:: max(1, len(rows) // _TYPICAL_OF)])
+        device = model.predictor.weight.device
+        batches = (
+            self.inputs([examples[n] for n in b], device) for b in _by_length(examples, 8192)
+        )
+        encode = model.eval().encoder
+        vectors = torch.cat([encode(batch.tokens, batch.lengths) for batch in batches])
+        model.get_buffer("generator.typical").copy_(vectors.mean(dim=0))
 
     def _gold(self, given: Row) -> list[Any]:
         parts = [given.get(name) for name in self.blueprint.names]

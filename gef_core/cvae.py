@@ -13,17 +13,27 @@ from torch.nn import functional as F
 
 from gef_core.encoders import GruEncoder, Words, recur
 from gef_core.ngrams import Ngrams
-from gef_core.search import search
+from gef_core.search import Step, contrasted, search
 from gef_core.settings import MAX_COMMENT_TOKENS, Settings
 from gef_core.subwords import PADDING
 
 _SIGNAL_SIZE = 16
-_BEAM = 4
+_BEAM = 2  # A wider one finds the same few comments for many reviews.
 
 
 class Cvae(nn.Module):
+    # The mean of the training reviews' vectors, which `Codec.learn_typical` sets.
+    typical: Tensor
+
     def __init__(
-        self, inputs: int, kinds: int, vocabulary: int, ngrams: int, settings: Settings
+        self,
+        inputs: int,
+        kinds: int,
+        vocabulary: int,
+        settings: Settings,
+        *,
+        ngrams: int,
+        contrast: float,
     ) -> None:
         super().__init__()
         hidden, latent, width = settings.hidden_size, settings.latent_size, settings.embedding_size
@@ -41,6 +51,9 @@ class Cvae(nn.Module):
         self.gist = nn.Linear(condition, width)
         self.word_bias = nn.Parameter(torch.zeros(vocabulary))
         self.ngrams = Ngrams(ngrams, vocabulary) if ngrams else None
+        self.contrast = contrast
+        if contrast:
+            self.register_buffer("typical", torch.zeros(1, inputs))
 
     def loss(self, review: Tensor, gold: Tensor, kl_weight: float) -> Tensor:
         """Minus eq. 13's bound, plus the losses of length and gist, over an example's comments."""
@@ -68,20 +81,16 @@ class Cvae(nn.Module):
     def generate(self, review: Tensor, length: int | None = None) -> Tensor:
         """From the prior's mean, with no pair of tokens twice: among known n-grams, or greedy."""
         condition = self._conditions(review)
-        context = self._context(condition, self.prior(condition).mean)
-        gist = self.gist(condition)
         # The median: the likeliest length is the paper's fault over again, as short ones are few.
         lengths = (self.length_head(condition).float().softmax(1).cumsum(1) < 0.5).sum(dim=1) + 1
         if length:
             lengths.fill_(length)
         ngrams = None if self.training else self.ngrams
         width = _BEAM if ngrams else 1
-        context, gist = (each.repeat_interleave(width, dim=0) for each in (context, gist))
-
-        def step(last: Tensor, left: Tensor, state: Tensor | None) -> tuple[Tensor, Tensor]:
-            output, state = self._decode(last, left, context, state)
-            return self._logits(self.to_words(output[:, 0]) + gist).log_softmax(dim=1), state
-
+        step = self._step(condition, width)
+        if ngrams and self.contrast:
+            typical = self._conditions(self.typical.expand_as(review))
+            step = contrasted(step, self._step(typical, width), self.contrast)
         return search(step, lengths, width, ngrams).unflatten(0, (len(review), -1))
 
     def chances(self, review: Tensor, generated: Tensor) -> Tensor:
@@ -93,6 +102,16 @@ class Cvae(nn.Module):
 
     def like(self, generated: Tensor, gold: Tensor) -> Tensor:
         return generated.masked_fill(gold[..., :1] == PADDING, PADDING)
+
+    def _step(self, condition: Tensor, width: int) -> Step:
+        context = self._context(condition, self.prior(condition).mean).repeat_interleave(width, 0)
+        gist = self.gist(condition).repeat_interleave(width, 0)
+
+        def step(last: Tensor, left: Tensor, state: Tensor | None) -> tuple[Tensor, Tensor]:
+            output, state = self._decode(last, left, context, state)
+            return self._logits(self.to_words(output[:, 0]) + gist).log_softmax(dim=1), state
+
+        return step
 
     def _conditions(self, review: Tensor) -> Tensor:
         """c = [v_c; v_0], for each review and each kind of comment."""

@@ -16,6 +16,18 @@ Step = Callable[[Tensor, Tensor, Tensor | None], tuple[Tensor, Tensor]]
 _PENALTY = 100
 
 
+def contrasted(own: Step, typical: Step, share: float) -> Step:
+    """Favours what is likelier for this review than for any, as Li et al. (2016) do for replies."""
+
+    def step(last: Tensor, left: Tensor, state: Tensor | None) -> tuple[Tensor, Tensor]:
+        states = (None, None) if state is None else state.chunk(2)
+        ours, our_state = own(last, left, states[0])
+        theirs, their_state = typical(last, left, states[1])
+        return ours - share * theirs, torch.cat([our_state, their_state])
+
+    return step
+
+
 def search(step: Step, lengths: Tensor, width: int, ngrams: Ngrams | None) -> Tensor:
     """[texts, longest], padded. `step` sees `width` rows for each text, side by side."""
     longest, firsts = int(lengths.max()), width * torch.arange(len(lengths), device=lengths.device)

@@ -19,6 +19,9 @@ from pipelines.errors import UsageError
 from pipelines.store import files
 from pipelines.store.rated import Explained
 
+# Chosen on dev. More makes comments more specific, and further from the reviewers' own.
+_CONTRAST = 0.65
+
 
 def start(
     rows: Sequence[Row],
@@ -44,6 +47,7 @@ def start(
         values=() if comments else sorted(set(parts)),
         vocabulary=len(subwords),
         ngrams=len(ngrams),
+        contrast=_CONTRAST if len(ngrams) else 0,
     )
     if encoder != "transformer":
         torch.manual_seed(seed)

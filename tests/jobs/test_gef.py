@@ -13,6 +13,7 @@ from pipelines import api
 from pipelines.cli import main
 from pipelines.sample import composed
 from pipelines.store.gef_models import StoredGef
+from pipelines.store.rated import open_rated
 from pipelines.training.loop import Loop
 from pipelines.training.rating import RatingTask
 from tests.jobs.conftest import ONE_WORKER, rows_of, write_lines
@@ -140,6 +141,14 @@ def test_three_comments_follow_the_review(gadgets, tmp_path):
     for kind in ("positive", "negative", "neutral"):
         right = [row["comments"][kind] == row["gold"][kind].lower() for row in rows]
         assert sum(right) > len(rows) / 3, kind  # Each kind has a dozen comments or more.
+
+
+def test_a_model_of_comments_stores_the_mean_of_its_training_reviews(gadgets):
+    network, codec = gadgets.model.network(), gadgets.model.codec()
+    rows = list(open_rated(gadgets.options.data).rows(filters=[("split", "=", "train")]))
+    inputs = codec.inputs(codec.examples(rows), torch.device("cpu"))
+    mean = network.encoder(inputs.tokens, inputs.lengths).mean(dim=0, keepdim=True)
+    assert torch.allclose(network.generator.typical, mean, atol=1e-5)
 
 
 def test_new_reviews_need_no_labels_and_stay_text(gadgets, tmp_path):

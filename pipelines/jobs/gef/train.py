@@ -99,6 +99,8 @@ def gef_train(options: GefTrainOptions) -> StoredGef:
         **asdict(_whole(loop, budget, run)),
         "classifier": asdict(classifier),
     }
+    if codec.blueprint.contrast:
+        codec.learn_typical(network, rows)
     model = StoredGef.save(options.out, network.cpu(), codec, settings=settings, training=training)
     ownership.remove_scratch(work)
     return model
