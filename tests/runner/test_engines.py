@@ -88,7 +88,7 @@ def workers_of(job):
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
             ours = os.getsid(int(process.name)) == job.pid
-            if ours and b"sdk_worker_main" in (process / "cmdline").read_bytes():
+            if ours and b"sdk_worker" in (process / "cmdline").read_bytes():
                 yield int(process.name)
 
 
