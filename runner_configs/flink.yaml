@@ -7,5 +7,3 @@ experiments: [use_loopback_process_worker]
 sdk_location: container
 parallelism: 2
 sdk_worker_parallelism: 2
-# Flink's default is to fail with the first worker that dies.
-number_of_execution_retries: 2
