@@ -216,7 +216,8 @@ def unmatched_pairs(pairs: Total, reviews: Total) -> str | None:
     missing = (reject.item_id for reject in pairs.examples if reject.reason == "no_reviews")
     return (
         f"{count:,} of the pairs name an item with no review, such as {_listed(missing)}. "
-        f"The reviews' items have ids such as {_listed(reviews.samples.get('item_id', ()))}."
+        f"The reviews' items have ids such as {_listed(reviews.samples.get('item_id', ()))}. "
+        "If those come from the wrong column, name the right one with --column item_id=HEADER."
     )
 
 

@@ -79,10 +79,7 @@ def run(options: RunOptions) -> Run:
         model = train(training)
     explanations = explain(explaining)
     if not explanations.num_rows:
-        raise WhybeamError(
-            f"Every pair was rejected: {causes(explanations.manifest.counts.rejected)}. "
-            f"{files.join(out, 'rejects', 'explain')} says why for each; loosen the rule it names."
-        )
+        raise _all_rejected(explanations.manifest.counts.rejected, out)
     metrics = score(
         options.step(ScoreOptions, data=out, explanations=explanations.path, read=ReadOptions())
     )
@@ -98,6 +95,16 @@ def run(options: RunOptions) -> Run:
         catalog=writing.catalog,
     )
     return Run(data, model, explanations, metrics, report)
+
+
+def _all_rejected(rejected: dict[str, int], out: str) -> WhybeamError:
+    mend = (
+        "Their items have only held-out reviews. Try --holdout random --overwrite, or explain "
+        "the items without scores: whybeam backfill --all-items."
+        if set(rejected) == {"no_reviews"}
+        else f"{files.join(out, 'rejects', 'explain')} says why for each; loosen the rule it names."
+    )
+    return WhybeamError(f"Every pair was rejected: {causes(rejected)}. {mend}")
 
 
 def _prepared(options: PrepareOptions, scored: str) -> Prepared:

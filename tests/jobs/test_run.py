@@ -149,3 +149,20 @@ def test_a_job_is_a_transform_in_a_pipeline_of_ones_own(world, tmp_path):
         p | api.Start() | api.Explain(options) | api.Then(done.touch)
     assert done.exists()
     assert len(rows_of(tmp_path / "explanations")) == 2
+
+
+def test_items_whose_reviews_are_all_held_out_get_advice_on_the_holdout(tmp_path, capsys):
+    reviews = [
+        {
+            "user_id": user,
+            "item_id": item,
+            "text": f"The {item} is {word}.",
+            "date": f"2024-01-0{day}",
+        }
+        for user, word in [("ann", "sturdy"), ("bob", "light")]
+        for day, item in enumerate(["tent", "stove", "chair"], 1)
+    ]
+    path = write_lines(tmp_path / "reviews.jsonl", reviews)
+    flags = ["--input", path, "--out", str(tmp_path / "out"), "--model=starter", "--workers=1"]
+    assert main(["run", *flags]) == 1
+    assert "Try --holdout random" in capsys.readouterr().err

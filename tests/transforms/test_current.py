@@ -75,5 +75,5 @@ def test_without_ids_a_users_latest_version_stands(tmp_path, caplog):
 
 
 def test_input_that_leaves_no_review_is_refused(tmp_path):
-    with pytest.raises(UsageError, match=r"no usable review.*'deleted': 1"):
+    with pytest.raises(UsageError, match=r"no usable review.*deleted: 1"):
         current(tmp_path, [[review("a", "Gone.")], [review("a", "Gone.", is_deleted=True)]])
