@@ -16,6 +16,7 @@ from gef_core.subwords import PADDING, Subwords
 Row = Mapping[str, Any]
 
 _TYPICAL_OF = 2000  # reviews, or up to twice as many
+_TYPICAL_BATCH_TOKENS = 8192
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,8 +64,7 @@ class Codec:
     ) -> list[dict[str, Any]]:
         """The model's columns for each row. Batches go by length, so little of one is padding."""
         examples, ratings, found = self.examples(rows), self.blueprint.ratings, {}
-        for batch in _by_length(examples, batch_tokens):
-            inputs = self.inputs([examples[n] for n in batch], model.predictor.weight.device)
+        for batch, inputs in self._batches(model, examples, batch_tokens):
             outputs = {k: v.tolist() for k, v in vars(model.predict(inputs, length)).items()}
             for place, n in enumerate(batch):
                 own = {name: values[place] for name, values in outputs.items()}
@@ -84,13 +84,18 @@ class Codec:
     def learn_typical(self, model: Gef, rows: Sequence[Row]) -> None:
         """After training, for a model whose comments are contrasted with a typical review's."""
         examples = self.examples(rows[:: max(1, len(rows) // _TYPICAL_OF)])
-        device = model.predictor.weight.device
-        batches = (
-            self.inputs([examples[n] for n in b], device) for b in _by_length(examples, 8192)
+        encode, batches = (
+            model.eval().encoder,
+            self._batches(model, examples, _TYPICAL_BATCH_TOKENS),
         )
-        encode = model.eval().encoder
-        vectors = torch.cat([encode(batch.tokens, batch.lengths) for batch in batches])
+        vectors = torch.cat([encode(inputs.tokens, inputs.lengths) for _, inputs in batches])
         model.get_buffer("generator.typical").copy_(vectors.mean(dim=0))
+
+    def _batches(
+        self, model: Gef, examples: Sequence[Example], tokens: int
+    ) -> Iterator[tuple[list[int], Inputs]]:
+        for batch in _by_length(examples, tokens):
+            yield batch, self.inputs([examples[n] for n in batch], model.predictor.weight.device)
 
     def _gold(self, given: Row) -> list[Any]:
         parts = [given.get(name) for name in self.blueprint.names]

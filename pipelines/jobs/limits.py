@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from pipelines.jobs.graph import unmatched_pairs
 from pipelines.jobs.options import BackfillOptions
-from pipelines.report.counts import outcomes
+from pipelines.report.counts import FALLBACKS, outcomes
 from pipelines.store.manifest import Counts
 from pipelines.store.table import Table
 from pipelines.store.tally import EXAMPLES
@@ -17,7 +17,6 @@ Summary = dict[str, Any]
 
 # Reviews that stand, though no line draws on them.
 _UNREAD = ("beyond_caps", "item_not_asked_for")
-_FALLBACKS = ["retrieved", "template"]
 
 
 class Rows(NamedTuple):
@@ -93,7 +92,7 @@ def of_rows(options: BackfillOptions, last: Summary | None, rows: Rows) -> str |
 def _refused(rows: Rows) -> Iterator[str]:
     for flaw in outcomes(rows.explanations).refusals[:EXAMPLES]:
         yield f"  in {flaw.count:,}, the model's text {flaw.meaning} ({flaw.name})"
-    fallen = rows.explanations.rows(["item_id", "explanation"], [("method", "in", _FALLBACKS)])
+    fallen = rows.explanations.rows(["item_id", "explanation"], [("method", "in", FALLBACKS)])
     yield from _examples(f"{row['item_id']!r} has {row['explanation']!r}" for row in fallen)
 
 

@@ -15,6 +15,7 @@ _METHODS = {
     "template": "fell back on a template",
     "editor": "written by an editor",
 }
+FALLBACKS = ["retrieved", "template"]
 _FLAWS = {
     "constraints": "lacks a phrase of its plan",
     "rules": "has a banned word, or the wrong length",
@@ -81,7 +82,7 @@ def outcomes(explanations: Table) -> Outcomes:
     return Outcomes(
         rows=explanations.num_rows,
         methods=[Share(name, _METHODS.get(name, name), n) for name, n in methods.items() if n],
-        fallbacks=methods["retrieved"] + methods["template"],
+        fallbacks=sum(methods[method] for method in FALLBACKS),
         refusals=[
             Share(name, _FLAWS.get(name, ""), flaws[name])
             for name in sorted(flaws, key=lambda name: (-flaws[name], name))
