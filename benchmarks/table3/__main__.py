@@ -42,8 +42,8 @@ def arguments(argv: Sequence[str] | None = None) -> argparse.Namespace:
     for name in TRAINED:
         usual = "the tokens of ucepic" if name == "pretrained" else "--minutes"
         add(f"--{name}-minutes", type=positive, metavar="MINUTES", help=f"(default: {usual})")
-    add("--as-published", action="store_true", help="the paper's attention and rates")
-    add("--set", action="append", type=change, default=[], help="a setting of UCEpic's training")
+    add("--as-published", action="store_true", help="the paper's attention and rates; greedy")
+    add("--set", action="append", type=change, default=[], help="of UCEpic's training or decoding")
     add("--split", default="test", choices=["test", "dev"])
     add("--pairs", type=int, default=500, help="the size of the seeded sample (default: 500)")
     add("--curve-pairs", type=int, default=100, help="of those, for the curve (default: 100)")

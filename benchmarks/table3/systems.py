@@ -13,12 +13,14 @@ from benchmarks.table3.peter import Shape
 from benchmarks.table3.peter_training import Codec, StoredPeter
 from pipelines import api
 from pipelines.options import Budget
+from pipelines.recipes import of_section, with_changes
 from pipelines.scoring.baselines import Baselines
 from pipelines.store.fingerprint import fingerprint
 from pipelines.store.models import StoredModel
 from pipelines.store.prepared import Prepared
 from pipelines.transforms.raw import Request, load_writer
 from ucepic_core.recipe import PAPER
+from ucepic_core.seeds import stable_hash
 from ucepic_core.training.references import item_phrases
 
 # What suits a budget of minutes. With prefix attention, a visit's stages share its references.
@@ -28,6 +30,8 @@ SHORT_RUN = {
     "learning_rate": "1.5e-4",
     "new_learning_rate": "2e-3",
     "batch_tokens": "1024",
+    # The paper decodes greedily or among the top K. On dev, 10 beats 3 and 1, which repeat words.
+    "top_k": "10",
 }
 # The paper's Figure 4. Without both, UCEpic is in POINTER's setting.
 ABLATIONS = {
@@ -85,7 +89,7 @@ class Systems:
         elif name == "pretrained":
             init = self.model("pretraining")
         settings = {
-            "set": self.changes | ABLATIONS.get(name, {}),
+            "set": of_section(self.changes, "training") | ABLATIONS.get(name, {}),
             "precision": args.precision,
             "backbone": None if init else args.backbone,
             **asdict(self._budget(name)),
@@ -115,11 +119,14 @@ class Systems:
                 aspect_id=None if count else case.aspect_id,
                 user_phrases=users.get(case.user_id, ()),
                 item_phrases=item_phrases(evidence.get(case.item_id, ()), model.recipe.examples),
+                seed=stable_hash(self.args.seed, case.user_id, case.item_id),
             )
             for case in cases
         ]
-        load = partial(load_writer, model, model.recipe.decoding, self.args.precision)
-        folder = self.args.out / "texts" / f"{name}-{model.model_id}"
+        decoding = with_changes(model.recipe.decoding, of_section(self.changes, "decoding"))
+        load = partial(load_writer, model, decoding, self.args.precision)
+        made_by = fingerprint(model.model_id, asdict(decoding))
+        folder = self.args.out / "texts" / f"{name}-{made_by[:16]}"
         return [stages[-1] for stages in kept(folder, requests, load)]
 
     def _peter(self, name: str) -> Write:

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from benchmarks.table3.__main__ import arguments, prepare, run
+from benchmarks.table3.cases import read_cases
 from benchmarks.table3.kept import kept
 from benchmarks.table3.peter import Shape
 from benchmarks.table3.report import ROWS, compared
@@ -111,6 +112,15 @@ def test_the_systems_differ_as_their_names_say(finished):
         assert model.recipe.training.use_references is model.recipe.training.use_aspects is whole
     assert pretrained.settings["start"] == start.model_id
     assert pretrained.training["budget"] == ucepic.training["budget"]
+
+
+def test_another_decoding_keeps_the_model_and_writes_anew(finished, monkeypatch):
+    systems, _ = finished
+    cases = read_cases(systems.data, "test", 0)[:3]
+    sampled = systems.writer("ucepic")(cases, 1)
+    monkeypatch.setattr(Loop, "run", pytest.fail)
+    monkeypatch.setattr(systems.args, "set", [*systems.args.set, ("top_k", "1")])
+    assert systems.writer("ucepic")(cases, 1) != sampled
 
 
 def test_a_second_run_trains_and_writes_nothing(finished, monkeypatch):
