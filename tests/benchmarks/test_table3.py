@@ -117,10 +117,17 @@ def test_the_systems_differ_as_their_names_say(finished):
 def test_another_decoding_keeps_the_model_and_writes_anew(finished, monkeypatch):
     systems, _ = finished
     cases = read_cases(systems.data, "test", 0)[:3]
-    sampled = systems.writer("ucepic")(cases, 1)
+    systems.writer("ucepic")(cases, 1)
+
+    def load_writer(model, decoding, precision):
+        return lambda requests: [[(decoding.top_k, request.seed)] for request in requests]
+
     monkeypatch.setattr(Loop, "run", pytest.fail)
-    monkeypatch.setattr(systems.args, "set", [*systems.args.set, ("top_k", "1")])
-    assert systems.writer("ucepic")(cases, 1) != sampled
+    monkeypatch.setattr("benchmarks.table3.systems.load_writer", load_writer)
+    monkeypatch.setattr(systems.args, "set", [*systems.args.set, ("top_k", "2")])
+    written = systems.writer("ucepic")(cases, 1)
+    assert [top_k for top_k, _ in written] == [2] * 3
+    assert len({seed for _, seed in written}) == 3
 
 
 def test_a_second_run_trains_and_writes_nothing(finished, monkeypatch):
