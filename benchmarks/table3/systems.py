@@ -88,8 +88,11 @@ class Systems:
             api.shards(api.ShardsOptions(**shards, seed=args.seed, runner=runner))
         elif name == "pretrained":
             init = self.model("pretraining")
+        # `train` gets all the rest, and refuses what is not its own.
+        decoding = of_section(self.changes, "decoding")
+        changes = {key: value for key, value in self.changes.items() if key not in decoding}
         settings = {
-            "set": of_section(self.changes, "training") | ABLATIONS.get(name, {}),
+            "set": changes | ABLATIONS.get(name, {}),
             "precision": args.precision,
             "backbone": None if init else args.backbone,
             **asdict(self._budget(name)),

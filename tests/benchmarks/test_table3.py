@@ -130,6 +130,13 @@ def test_another_decoding_keeps_the_model_and_writes_anew(finished, monkeypatch)
     assert len({seed for _, seed in written}) == 3
 
 
+def test_a_setting_of_prepare_is_refused(finished, monkeypatch):
+    systems, _ = finished
+    monkeypatch.setattr(systems.args, "set", [*systems.args.set, ("chains_per_text", "2")])
+    with pytest.raises(api.UsageError, match="whybeam prepare"):
+        systems.model("ucepic")
+
+
 def test_a_second_run_trains_and_writes_nothing(finished, monkeypatch):
     systems, page = finished
     monkeypatch.setattr(Loop, "run", pytest.fail)
