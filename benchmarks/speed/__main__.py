@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks.printing import print_cells, print_heading
 from benchmarks.speed.bench import Bench
 from benchmarks.speed.generation import decoding, training
-from benchmarks.speed.nights import nights
+from benchmarks.speed.nights import gpu_night, nights
 from benchmarks.speed.ratings import gef
 from benchmarks.speed.release import demo
 from benchmarks.speed.scale import further_pair, large_night, scale
@@ -20,7 +20,7 @@ from benchmarks.speed.starter import finding, writing
 from benchmarks.speed.tables import score, shards
 
 _USUAL = demo, nights, further_pair, scale, finding, writing, shards, score
-_ALL = {each.__name__: each for each in (*_USUAL, large_night, decoding, training, gef)}
+_ALL = {each.__name__: each for each in (*_USUAL, large_night, gpu_night, decoding, training, gef)}
 
 parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
 parser.add_argument("comparisons", nargs="*", help=", ".join(_ALL))

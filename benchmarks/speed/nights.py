@@ -1,9 +1,11 @@
 """Nights of `backfill` on real reviews, with the starter and its defaults."""
 
 import json
+import os
 from functools import cache
 from itertools import chain
 from pathlib import Path
+from unittest.mock import patch
 
 import pyarrow as pa
 import pyarrow.csv
@@ -13,6 +15,7 @@ from benchmarks.running import whybeam
 from benchmarks.speed.bench import Bench, Result, Results
 from benchmarks.speed.release import released, released_model
 from pipelines import api
+from pipelines.store.table import Table
 from pipelines.transforms.rows import Row
 from ucepic_core.seeds import seeded
 
@@ -54,6 +57,26 @@ def nights(bench: Bench) -> Results:
     ids = ({key: row[key] for key in ("user_id", "item_id")} for own in beers for row in own)
     _, snapshot = night(4, beers, Path(json_lines(folder / "reviewed.jsonl", ids)))
     yield _covered("items shown as often as they are reviewed", snapshot)
+
+
+def gpu_night(bench: Bench) -> Results:
+    """A first night on this machine's GPUs, and the same with them hidden."""
+    beers, folder = bench.beers[: bench.sized(len(bench.beers))], bench.scratch / "gpu-night"
+    pairs = _pairs(bench, folder / "pairs.csv", beers, _PAIRS_AN_ITEM)
+
+    def night(out: Path) -> tuple[float, set[tuple[str, ...]]]:
+        paths = "--input", bench.beer_file, "--pairs", pairs, "--out", out
+        seconds = whybeam("backfill", *paths, "--date", "2025-01-01", *bench.runner_flags).seconds
+        table = Table.open(str(out / "dt=2025-01-01" / "explanations"))
+        rows = table.rows(columns=["user_id", "item_id", "explanation"])
+        return seconds, {tuple(row.values()) for row in rows}
+
+    ours, lines = night(folder / "gpu")
+    with patch.dict(os.environ, CUDA_VISIBLE_DEVICES=""):
+        theirs, exact = night(folder / "cpu")
+    name = f"a first night of {len(beers) * _PAIRS_AN_ITEM:,} pairs, with the GPU and without"
+    yield Result(name, f"{ours:.0f} s", f"{theirs:.0f} s", theirs / ours)
+    yield Result("the CPU's lines that the GPU writes too", f"{len(lines & exact) / len(exact):.2%}")
 
 
 def _covered(name: str, snapshot: Path) -> Result:

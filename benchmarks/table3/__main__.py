@@ -41,7 +41,7 @@ def arguments(argv: Sequence[str] | None = None) -> argparse.Namespace:
     add("--minutes", type=positive, default=60.0, help="of each training (default: 60)")
     for name in TRAINED:
         usual = "the tokens of ucepic" if name == "pretrained" else "--minutes"
-        add(f"--{name}-minutes", type=positive, metavar="MINUTES", help=f"(default: {usual})")
+        add(f"--{name}-tokens", type=int, metavar="TOKENS", help=f"(default: {usual})")
     add("--as-published", action="store_true", help="the paper's attention and rates; greedy")
     add("--set", action="append", type=change, default=[], help="of UCEpic's training or decoding")
     add("--split", default="test", choices=["test", "dev"])

@@ -75,10 +75,11 @@ class Systems:
         return read_cases(self.data, "train", self.args.seed)
 
     def _budget(self, name: str) -> Budget:
-        own = getattr(self.args, f"{name.replace('-', '_')}_minutes")
-        if name == "pretrained" and not own:  # The very budget, so that only the start differs.
+        if tokens := getattr(self.args, f"{name.replace('-', '_')}_tokens"):
+            return Budget(train_tokens=tokens)
+        if name == "pretrained":  # The very budget, so that only the start differs.
             return Budget(train_tokens=self.model("ucepic").training["budget"])
-        return Budget(train_minutes=own or self.args.minutes)
+        return Budget(train_minutes=self.args.minutes)
 
     def model(self, name: str) -> StoredModel:
         args, data, init = self.args, self.args.out / "data", None
