@@ -76,7 +76,9 @@ def gpu_night(bench: Bench) -> Results:
         theirs, exact = night(folder / "cpu")
     name = f"a first night of {len(beers) * _PAIRS_AN_ITEM:,} pairs, with the GPU and without"
     yield Result(name, f"{ours:.0f} s", f"{theirs:.0f} s", theirs / ours)
-    yield Result("the CPU's lines that the GPU writes too", f"{len(lines & exact) / len(exact):.2%}")
+    yield Result(
+        "the CPU's lines that the GPU writes too", f"{len(lines & exact) / len(exact):.2%}"
+    )
 
 
 def _covered(name: str, snapshot: Path) -> Result:

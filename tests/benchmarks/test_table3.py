@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -112,6 +113,14 @@ def test_the_systems_differ_as_their_names_say(finished):
         assert model.recipe.training.use_references is model.recipe.training.use_aspects is whole
     assert pretrained.settings["start"] == start.model_id
     assert pretrained.training["budget"] == ucepic.training["budget"]
+
+
+def test_a_budget_in_tokens_replaces_the_minutes_of_its_system_alone(finished, monkeypatch):
+    systems = replace(finished[0], trainings={})
+    timed = systems.model("ucepic").model_id
+    monkeypatch.setattr(systems.args, "pointer_tokens", 300)
+    assert systems.model("pointer").training["budget"] == 300
+    assert systems.model("ucepic").model_id == timed
 
 
 def test_another_decoding_keeps_the_model_and_writes_anew(finished, monkeypatch):
