@@ -112,7 +112,7 @@ def print_samples(cases: Sequence[Case], scored: Mapping[Row, Scored], aspects: 
 
 
 def _shown(interval: Interval) -> str:
-    return "{:.1f} ({:.1f} to {:.1f})".format(*interval)
+    return "{:z.1f} ({:z.1f} to {:z.1f})".format(*interval)
 
 
 def _as_text(text: str) -> str:
