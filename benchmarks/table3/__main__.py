@@ -18,7 +18,7 @@ from benchmarks.table3 import report
 from benchmarks.table3.cases import Case, read_cases, short_reviews
 from benchmarks.table3.report import CURVE, CURVE_PHRASES, ROWS, Row
 from benchmarks.table3.scores import Scored, Written, score
-from benchmarks.table3.systems import TRAINED, Systems
+from benchmarks.table3.systems import SAME_BUDGET, TRAINED, Systems
 from pipelines import api
 from pipelines.assets.backbones import backbone_tokenizer
 from pipelines.jobs.options import CPU_BACKBONE, ENCODER
@@ -40,7 +40,7 @@ def arguments(argv: Sequence[str] | None = None) -> argparse.Namespace:
     add("--ablation", action="store_true", help=f"also {' and '.join(_ON_REQUEST)}")
     add("--minutes", type=positive, default=60.0, help="of each training (default: 60)")
     for name in TRAINED:
-        usual = "the tokens of ucepic" if name == "pretrained" else "--minutes"
+        usual = f"the tokens of {SAME_BUDGET[name]}" if name in SAME_BUDGET else "--minutes"
         add(f"--{name}-tokens", type=int, metavar="TOKENS", help=f"(default: {usual})")
     add("--as-published", action="store_true", help="the paper's attention and rates; greedy")
     add("--set", action="append", type=change, default=[], help="of UCEpic's training or decoding")
@@ -124,6 +124,8 @@ def _print(
         "synonyms. ExpansionNet, Ref2Seq, NMSTG and CBART were not run.\n"
     )
     report.print_table(scored)
+    print()
+    report.print_habits(cases, scored)
     print()
     report.print_trainings(systems.trainings)
     print(f"\n## Figure 3\n\n{len(rich):,} of the pairs, with {CURVE_PHRASES} phrases or more.\n")

@@ -139,7 +139,7 @@ class StoredPeter:
             if (progress := loop.run(tokens, work)).tokens < tokens:
                 raise WhybeamError("PETER's loss is no longer finite. Use --precision fp32.")
             files.write_bytes(self._weights, safetensors.torch.save(model.cpu().state_dict()))
-            files.write_json(card, asdict(progress))
+            files.write_json(card, asdict(progress) | {"budget": tokens})
         files.remove(work)
         return files.read_json(card)
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from benchmarks.printing import print_cells, print_heading
 from benchmarks.table3.cases import Case
+from benchmarks.table3.habits import HABITS, habits
 from benchmarks.table3.scores import METRICS, Scored
 from pipelines.scoring.bootstrap import Interval
 
@@ -72,6 +73,13 @@ def print_table(scored: Mapping[Row, Scored]) -> None:
             shown = {} if row.system == "human" else own.intervals()
             cells = own.variety | {name: _shown(interval) for name, interval in shown.items()}
             print_cells(label, *map(cells.get, METRICS.values()))
+
+
+def print_habits(cases: Sequence[Case], scored: Mapping[Row, Scored]) -> None:
+    print_heading("", *HABITS)
+    phrases = [case.phrases(1)[0] for case in cases]
+    for row in filter(scored.__contains__, ROWS):
+        print_cells(ROWS[row], *habits(scored[row].texts, phrases))
 
 
 def print_curve(scored: Mapping[Row, Scored]) -> None:

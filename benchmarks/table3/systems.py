@@ -41,6 +41,8 @@ ABLATIONS = {
     "pointer": {"use_aspects": "false", "use_references": "false"},
 }
 TRAINED = (*ABLATIONS, "pretraining", "pretrained", "peter", "peter-phrase")
+# Two timings of one network can differ by 40%, which would hide what a start or a phrase adds.
+SAME_BUDGET = {"pretrained": "ucepic", "peter-phrase": "peter"}
 
 # For some cases and a number of phrases. With none, a system gets the aspect, if it can read one.
 Write = Callable[[Sequence[Case], int], list[str]]
@@ -77,8 +79,9 @@ class Systems:
     def _budget(self, name: str) -> Budget:
         if tokens := getattr(self.args, f"{name.replace('-', '_')}_tokens"):
             return Budget(train_tokens=tokens)
-        if name == "pretrained":  # The very budget, so that only the start differs.
-            return Budget(train_tokens=self.model("ucepic").training["budget"])
+        if other := SAME_BUDGET.get(name):
+            self.writer(other)  # Trains it, if it is not trained yet.
+            return Budget(train_tokens=self.trainings[other]["budget"])
         return Budget(train_minutes=self.args.minutes)
 
     def model(self, name: str) -> StoredModel:

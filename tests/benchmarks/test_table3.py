@@ -5,6 +5,7 @@ import pytest
 
 from benchmarks.table3.__main__ import arguments, prepare, run
 from benchmarks.table3.cases import read_cases
+from benchmarks.table3.habits import habits
 from benchmarks.table3.kept import kept
 from benchmarks.table3.peter import Shape
 from benchmarks.table3.report import ROWS, compared
@@ -59,6 +60,11 @@ def test_a_finding_appears_only_where_its_interval_excludes_zero(tmp_path):
     assert verdicts("all", "most") == ["unclear"] * 2
 
 
+def test_habits_count_whole_words_and_only_doubles_that_no_pause_parts():
+    texts = ["Off-white head, very, very big.", ". A a pale ale", "the theme is pale", ""]
+    assert habits(texts, ["off-white head", "Pale Ale", "ale", "ale"]) == (3.5, 50, 25, 25)
+
+
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory, backbone):
     folder = tmp_path_factory.mktemp("table3")
@@ -101,7 +107,7 @@ def test_every_system_is_asked_the_same_and_scored_on_whole_short_reviews(finish
         assert (row["text"] == row["target"]) == (row["system"] == "human")
     assert {row["phrases"] for row in rows if row["of_curve"]} == {1, 2, 3, 4}
     for row, label in ROWS.items():
-        assert page.count(f"| {label} |") == 6 * (row.system in systems.args.systems), label
+        assert page.count(f"| {label} |") == 7 * (row.system in systems.args.systems), label
 
 
 def test_the_systems_differ_as_their_names_say(finished):
@@ -113,6 +119,13 @@ def test_the_systems_differ_as_their_names_say(finished):
         assert model.recipe.training.use_references is model.recipe.training.use_aspects is whole
     assert pretrained.settings["start"] == start.model_id
     assert pretrained.training["budget"] == ucepic.training["budget"]
+
+
+def test_the_second_peter_takes_the_budget_of_the_first(finished, monkeypatch):
+    systems = replace(finished[0], trainings={})
+    monkeypatch.setattr(systems.args, "peter_tokens", 321)
+    systems.writer("peter-phrase")
+    assert systems.trainings["peter-phrase"]["budget"] == 321
 
 
 def test_a_budget_in_tokens_replaces_the_minutes_of_its_system_alone(finished, monkeypatch):
